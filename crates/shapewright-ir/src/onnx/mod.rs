@@ -1,0 +1,18 @@
+//! The ONNX file format.
+//!
+//! Messages are decoded straight into the graph, and encoded straight from it. Field numbers are
+//! those of `onnx.proto`; every field that is not read stays encoded in an [`Extra`](crate::Extra).
+
+mod data_files;
+mod encoder;
+mod read;
+mod read_parts;
+mod save;
+mod sniff;
+pub mod wire;
+mod write;
+
+pub use data_files::DataFiles;
+pub use read::{from_bytes, load};
+pub use read_parts::tensor_from_bytes;
+pub use save::{Progress, SaveOptions, Saved, Storage, save, to_bytes, write_atomically};

@@ -1,0 +1,118 @@
+//! Protobuf messages as sequences of fields.
+
+use buffa::DecodeError;
+use buffa::encoding::{Tag, WireType, decode_varint, skip_field, wire_type_mismatch};
+use buffa::types::borrow_bytes;
+
+use crate::{Error, Extra, Result};
+
+/// The fields of an encoded message. Ends after the first error.
+pub fn fields(mut message: &[u8]) -> impl Iterator<Item = Result<Field<'_>, DecodeError>> {
+    std::iter::from_fn(move || {
+        (!message.is_empty()).then(|| Field::decode(&mut message).inspect_err(|_| message = &[]))
+    })
+}
+
+#[derive(Clone, Copy)]
+pub struct Field<'a> {
+    tag: Tag,
+    /// What follows the tag and any length.
+    body: &'a [u8],
+    /// The whole field.
+    pub encoded: &'a [u8],
+}
+
+impl<'a> Field<'a> {
+    #[inline]
+    fn decode(rest: &mut &'a [u8]) -> Result<Self, DecodeError> {
+        let start = *rest;
+        let tag = Tag::decode(rest)?;
+        let body = if tag.wire_type() == WireType::LengthDelimited {
+            borrow_bytes(rest)?
+        } else {
+            let body = *rest;
+            skip_field(tag, rest)?;
+            &body[..body.len() - rest.len()]
+        };
+        Ok(Self { tag, body, encoded: &start[..start.len() - rest.len()] })
+    }
+
+    pub fn number(&self) -> u32 {
+        self.tag.field_number()
+    }
+
+    #[inline]
+    fn body(&self, expected: WireType) -> Result<&'a [u8], DecodeError> {
+        if self.tag.wire_type() == expected {
+            Ok(self.body)
+        } else {
+            Err(wire_type_mismatch(self.tag, expected))
+        }
+    }
+
+    /// A bytes field or a nested message.
+    pub fn bytes(&self) -> Result<&'a [u8], DecodeError> {
+        self.body(WireType::LengthDelimited)
+    }
+
+    pub fn str(&self) -> Result<&'a str> {
+        let bytes = self.bytes()?;
+        str::from_utf8(bytes)
+            .map_err(|_| Error::invalid(format!("the name `{}` is not UTF-8", bytes.escape_ascii())))
+    }
+
+    pub fn int(&self) -> Result<i64, DecodeError> {
+        Ok(decode_varint(&mut self.body(WireType::Varint)?)? as i64)
+    }
+
+    pub fn float(&self) -> Result<f32, DecodeError> {
+        buffa::types::decode_float(&mut self.body(WireType::Fixed32)?)
+    }
+
+    /// One or more items of a repeated field of numbers, laid out as a packed field is.
+    pub fn items(&self, item: WireType) -> Result<&'a [u8], DecodeError> {
+        self.bytes().or_else(|_| self.body(item))
+    }
+
+    /// Appends the items of a repeated integer field, packed or not.
+    pub fn ints(&self, target: &mut impl Extend<i64>) -> Result<(), DecodeError> {
+        let mut items = self.items(WireType::Varint)?;
+        while !items.is_empty() {
+            target.extend([decode_varint(&mut items)? as i64]);
+        }
+        Ok(())
+    }
+
+    pub fn floats(&self, target: &mut Vec<f32>) -> Result<(), DecodeError> {
+        let (items, []) = self.items(WireType::Fixed32)?.as_chunks() else {
+            return Err(DecodeError::UnexpectedEof);
+        };
+        target.extend(items.iter().map(|&item| f32::from_le_bytes(item)));
+        Ok(())
+    }
+
+    pub(crate) fn keep(&self, extra: &mut Extra) {
+        extra.0.extend_from_slice(self.encoded);
+    }
+}
+
+impl Extra {
+    /// The fields with this number.
+    pub fn fields(&self, number: u32) -> impl Iterator<Item = Field<'_>> {
+        fields(&self.0).flatten().filter(move |field| field.number() == number)
+    }
+}
+
+/// The key and value of a `StringStringEntryProto`.
+pub fn entry(message: &[u8]) -> Result<(&str, &str)> {
+    let mut pair = ("", "");
+    for field in fields(message) {
+        let field = field?;
+        match field.number() {
+            1 => pair.0 = field.str()?,
+            2 => pair.1 = field.str()?,
+            _ => {}
+        }
+    }
+    Ok(pair)
+}

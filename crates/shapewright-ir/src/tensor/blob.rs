@@ -1,0 +1,132 @@
+//! Bytes that stay where they are: in a mapped file or in a caller's buffer.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use bytes::Bytes;
+use memmap2::Mmap;
+
+use crate::{Error, Result};
+
+/// Below this, giving pages back or asking the kernel to copy costs more than it saves.
+const LARGE: usize = 32 << 10;
+
+/// How much of a mapped file is resident at once while it is streamed.
+const CHUNK: usize = 4 << 20;
+
+/// A whole file or buffer.
+#[derive(Debug)]
+pub enum Source {
+    Memory(Bytes),
+    /// With its `file` still open, the kernel can copy from it.
+    Mapped {
+        map: Mmap,
+        file: Option<Mutex<File>>,
+    },
+}
+
+impl Source {
+    pub fn map(path: &Path, keep_open: bool) -> Result<Arc<Self>> {
+        let file = File::open(path).map_err(Error::io("read", path))?;
+        if !file.metadata().map_err(Error::io("read", path))?.is_file() {
+            return Err(Error::invalid(format!("{} is not a regular file", path.display())));
+        }
+        // SAFETY: the map is only read. Our own writes replace a file by renaming and never change
+        // it in place; another process that does is beyond what any reader of mapped files can guard.
+        #[allow(unsafe_code)]
+        let map = unsafe { Mmap::map(&file) }.map_err(Error::io("map", path))?;
+        Ok(Arc::new(Self::Mapped { map, file: keep_open.then(|| Mutex::new(file)) }))
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Memory(bytes) => bytes,
+            Self::Mapped { map, .. } => map,
+        }
+    }
+
+    /// Drops the pages of `range` from resident memory. They come back when they are next read.
+    pub(crate) fn release(&self, range: Range<usize>) {
+        #[cfg(unix)]
+        if let Self::Mapped { map, .. } = self
+            && range.len() >= LARGE
+        {
+            // SAFETY: the map is shared and read-only, so dropped pages are reloaded unchanged.
+            // This is advice: if it fails, the pages merely stay.
+            #[allow(unsafe_code)]
+            let _ = unsafe {
+                map.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, range.start, range.len())
+            };
+        }
+    }
+}
+
+/// A part of a [`Source`].
+#[derive(Clone, Debug)]
+pub struct Blob {
+    source: Arc<Source>,
+    range: Range<usize>,
+}
+
+impl Blob {
+    /// `None` if `range` does not lie within `source`.
+    pub fn new(source: &Arc<Source>, range: Range<usize>) -> Option<Self> {
+        source.bytes().get(range.clone()).map(|_| Self { source: source.clone(), range })
+    }
+
+    /// The blob for `slice` if that was borrowed from `source`, and a copy if not.
+    pub fn locate(source: &Arc<Source>, slice: &[u8]) -> Self {
+        let start = slice.as_ptr().addr().wrapping_sub(source.bytes().as_ptr().addr());
+        Self::new(source, start..start.wrapping_add(slice.len())).unwrap_or_else(|| slice.to_vec().into())
+    }
+
+    pub fn len(&self) -> usize {
+        self.range.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.range.is_empty()
+    }
+
+    pub(crate) fn is_large(&self) -> bool {
+        self.len() >= LARGE
+    }
+
+    /// The part of this blob at `range`, cut to its length.
+    pub fn part(&self, range: Range<usize>) -> Self {
+        let position = |offset: usize| self.range.start + offset.min(self.len());
+        Self { source: self.source.clone(), range: position(range.start)..position(range.end) }
+    }
+
+    /// Lends the bytes to `read`. Large ones do not stay resident afterwards.
+    pub fn read<R>(&self, read: impl FnOnce(&[u8]) -> R) -> R {
+        let result = read(&self.source.bytes()[self.range.clone()]);
+        self.source.release(self.range.clone());
+        result
+    }
+
+    /// Pieces small enough to be resident one at a time.
+    pub fn chunks(&self) -> impl Iterator<Item = Self> {
+        (0..self.len()).step_by(CHUNK).map(|start| self.part(start..start + CHUNK))
+    }
+
+    /// Generic, so that `io::copy` sees when both sides are files.
+    pub fn copy_to<W: Write>(&self, target: &mut W) -> io::Result<()> {
+        let Source::Mapped { file: Some(file), .. } = &*self.source else {
+            return self.chunks().try_for_each(|chunk| chunk.read(|bytes| target.write_all(bytes)));
+        };
+        let mut file = file.lock().unwrap_or_else(PoisonError::into_inner);
+        file.seek(SeekFrom::Start(self.range.start as u64))?;
+        let copied = io::copy(&mut (&*file).take(self.len() as u64), target)?;
+        if copied == self.len() as u64 { Ok(()) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
+    }
+}
+
+impl From<Vec<u8>> for Blob {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self { range: 0..bytes.len(), source: Arc::new(Source::Memory(bytes.into())) }
+    }
+}
