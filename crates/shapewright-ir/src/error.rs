@@ -10,6 +10,8 @@ pub enum Error {
     #[error("{0}")]
     Encoding(#[from] buffa::DecodeError),
     #[error("{0}")]
+    Syntax(Box<crate::text::SyntaxError>),
+    #[error("{0}")]
     Invalid(String),
 }
 

@@ -6,6 +6,7 @@ pub mod limits;
 pub mod onnx;
 pub mod schema;
 pub mod tensor;
+pub mod text;
 
 pub use error::{Error, Result};
 pub use graph::{

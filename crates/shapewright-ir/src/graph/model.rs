@@ -15,6 +15,8 @@ pub struct Model {
     pub extra: Extra,
     /// The files that it was read from: the model first, then its data files.
     pub files: Vec<PathBuf>,
+    /// Whether its ONNX form keeps weights in data files.
+    pub external_data: bool,
 }
 
 /// A function that the model defines.
@@ -55,7 +57,16 @@ impl Model {
     pub fn new(ir_version: i64, opsets: Opsets) -> Self {
         let mut graph = Graph::default();
         let main = graph.add_region(Name::new_static("main_graph"));
-        Self { graph, main, ir_version, opsets, functions: Vec::new(), extra: Extra::NONE, files: Vec::new() }
+        Self {
+            graph,
+            main,
+            ir_version,
+            opsets,
+            functions: Vec::new(),
+            extra: Extra::NONE,
+            files: Vec::new(),
+            external_data: false,
+        }
     }
 
     /// The main graph and every function body.

@@ -8,7 +8,7 @@ use crate::tensor::{DataField, Payload};
 use crate::{Extra, Tensor};
 
 #[derive(Default)]
-pub(super) struct Encoder {
+pub(crate) struct Encoder {
     bytes: Vec<u8>,
     /// Values that belong at an offset of `bytes`, in order.
     gaps: Vec<(usize, Values)>,
@@ -16,7 +16,7 @@ pub(super) struct Encoder {
 }
 
 /// The values of a tensor as the bytes of one field.
-pub(super) struct Values {
+pub(crate) struct Values {
     tensor: Tensor,
     pub field: DataField,
     pub len: usize,
@@ -65,7 +65,19 @@ impl Values {
     }
 }
 
+impl From<Vec<u8>> for Encoder {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self { bytes, ..Self::default() }
+    }
+}
+
 impl Encoder {
+    /// The finished message, which must hold no tensor.
+    pub fn into_bytes(self) -> Vec<u8> {
+        debug_assert!(self.gaps.is_empty());
+        self.bytes
+    }
+
     /// The length of the finished message.
     pub fn len(&self) -> usize {
         self.bytes.len() + self.gap_bytes
@@ -160,7 +172,7 @@ impl Encoder {
 }
 
 #[must_use]
-pub(super) struct OpenMessage {
+pub(crate) struct OpenMessage {
     offset: usize,
     start: usize,
     first_gap: usize,

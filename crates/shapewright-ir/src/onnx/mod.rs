@@ -13,6 +13,10 @@ pub mod wire;
 mod write;
 
 pub use data_files::DataFiles;
+pub(crate) use encoder::Encoder;
 pub use read::{from_bytes, load};
 pub use read_parts::tensor_from_bytes;
+pub(crate) use read_parts::type_from_bytes;
+pub(crate) use save::save_with_data;
 pub use save::{Progress, SaveOptions, Saved, Storage, save, to_bytes, write_atomically};
+pub(crate) use write::{DataFile, type_to_bytes};

@@ -90,7 +90,8 @@ impl<'a> Reader<'a> {
         self.region(main, graph.ok_or_else(|| Error::invalid("it has no graph"))?)?;
         let functions = bodies.into_iter().map(|body| self.function(body)).collect::<Result<_>>()?;
         let files = self.parts.data_files.into_paths();
-        Ok(Model { graph: self.graph, main, ir_version, opsets, functions, extra, files })
+        let external_data = files.len() > 1;
+        Ok(Model { graph: self.graph, main, ir_version, opsets, functions, extra, files, external_data })
     }
 
     fn region(&mut self, region: RegionId, message: &'a [u8]) -> Result<()> {

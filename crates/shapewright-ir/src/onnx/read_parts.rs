@@ -24,6 +24,12 @@ pub fn tensor_from_bytes(bytes: Bytes) -> Result<(Name, Tensor)> {
     Ok((name.into(), tensor))
 }
 
+/// Reads a `TypeProto`.
+pub(crate) fn type_from_bytes(bytes: Vec<u8>) -> Result<Arc<Type>> {
+    let source = Arc::new(Source::Memory(bytes.into()));
+    Parts::new(&source, DataFiles::new(None)).ty(source.bytes(), 0)
+}
+
 pub(super) struct Parts<'a> {
     source: &'a Arc<Source>,
     pub data_files: DataFiles,

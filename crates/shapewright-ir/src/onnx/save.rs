@@ -57,22 +57,33 @@ pub fn to_bytes(model: &Model) -> Result<Vec<u8>> {
 pub fn save(model: &Model, path: &Path, options: SaveOptions) -> Result<Saved> {
     let threshold = match options.storage {
         Storage::External(threshold) => threshold,
-        Storage::Automatic if model.files.len() > 1 => Storage::THRESHOLD,
+        Storage::Automatic if model.external_data => Storage::THRESHOLD,
         Storage::Automatic => match encode(model, None) {
             whole if whole.len() > MESSAGE_LIMIT => Storage::THRESHOLD,
             whole => return save_alone(&whole, path, options.progress),
         },
     };
+    save_with_data(model, path, threshold, options.progress, |data| within_limit(encode(model, Some(data))))
+}
+
+/// Writes what `encode` gives to `path`, and the weights that it sets aside to a data file.
+pub(crate) fn save_with_data(
+    model: &Model,
+    path: &Path,
+    threshold: usize,
+    progress: Option<Progress>,
+    encode: impl Fn(&mut DataFile) -> Result<Encoder>,
+) -> Result<Saved> {
     let split = |location: &str| {
         let mut data = DataFile { location, threshold, contents: Encoder::default() };
-        within_limit(encode(model, Some(&mut data))).map(|encoded| (encoded, data.contents))
+        encode(&mut data).map(|encoded| (encoded, data.contents))
     };
     let data_path = data_path(model, path);
     let (encoded, data) = split(file_name(&data_path)?)?;
     if data.len() == 0 {
-        return save_alone(&encoded, path, options.progress);
+        return save_alone(&encoded, path, progress);
     }
-    let mut advance = counter(options.progress, encoded.len() + data.len());
+    let mut advance = counter(progress, encoded.len() + data.len());
     let data_file = stage(&data_path, |file| data.write_to(file, &mut advance))?;
     let model_file = stage(path, |file| encoded.write_to(file, &mut advance))?;
     if path.exists() && data_path.exists() {

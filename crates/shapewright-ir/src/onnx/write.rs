@@ -10,14 +10,35 @@ use crate::{
 const PAGE: usize = 4096;
 
 /// The data file that a model's weights go to.
-pub(super) struct DataFile<'a> {
+pub(crate) struct DataFile<'a> {
     pub location: &'a str,
     /// Smaller tensors stay in the model.
     pub threshold: usize,
     pub contents: Encoder,
 }
 
-pub(super) fn encode<'a>(model: &'a Model, data: Option<&mut DataFile<'a>>) -> Encoder {
+impl DataFile<'_> {
+    /// Appends the values of `tensor` if they belong here, and gives their offset and length.
+    pub fn take(&mut self, tensor: &Tensor) -> Option<(usize, usize)> {
+        if tensor.elem() == ElemType::String || tensor.stored_bytes() < self.threshold.max(1) {
+            return None;
+        }
+        let values = Values::raw(tensor);
+        self.contents.pad_to_multiple(if values.len >= 16 * PAGE { PAGE } else { 64 });
+        let place = (self.contents.len(), values.len);
+        self.contents.gap(values);
+        Some(place)
+    }
+}
+
+/// Encodes a `TypeProto`.
+pub(crate) fn type_to_bytes(ty: &Type) -> Vec<u8> {
+    let mut writer = Writer { graph: &Graph::default(), out: Encoder::default(), data: None };
+    writer.ty(ty);
+    writer.out.into_bytes()
+}
+
+pub(super) fn encode(model: &Model, data: Option<&mut DataFile>) -> Encoder {
     let mut writer = Writer { graph: &model.graph, out: Encoder::default(), data };
     writer.out.int(1, model.ir_version);
     writer.out.extra(&model.extra);
@@ -30,7 +51,7 @@ pub(super) fn encode<'a>(model: &'a Model, data: Option<&mut DataFile<'a>>) -> E
 }
 
 struct Writer<'a, 'b> {
-    graph: &'a Graph,
+    graph: &'b Graph,
     out: Encoder,
     data: Option<&'b mut DataFile<'a>>,
 }
@@ -197,14 +218,10 @@ impl Writer<'_, '_> {
         self.out.optional_str(8, name.or(tensor.info().map(|info| info.name.as_str())).unwrap_or(""));
         if tensor.elem() == ElemType::String {
             tensor.array().iter().flat_map(|array| array.strings()).for_each(|text| self.out.bytes(6, text));
-        } else if let Some(data) =
-            self.data.as_mut().filter(|data| tensor.stored_bytes() >= data.threshold.max(1))
+        } else if let Some((location, (offset, length))) =
+            self.data.as_mut().and_then(|data| Some((data.location, data.take(tensor)?)))
         {
-            let values = Values::raw(tensor);
-            data.contents.pad_to_multiple(if values.len >= 16 * PAGE { PAGE } else { 64 });
-            let (location, offset, length) =
-                (data.location, data.contents.len().to_string(), values.len.to_string());
-            data.contents.gap(values);
+            let (offset, length) = (offset.to_string(), length.to_string());
             for (key, value) in [("location", location), ("offset", &offset), ("length", &length)] {
                 self.message(13, |w| {
                     w.out.bytes(1, key);
