@@ -10,6 +10,8 @@ mod lower;
 mod parse;
 mod print;
 mod spans;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 use std::path::{Path, PathBuf};

@@ -130,6 +130,9 @@ impl<'a> Lowering<'a> {
         self.defaults = Some(Vec::new());
         self.root(body, func)?;
         let defaults = self.defaults.take().unwrap_or_default();
+        for &region in defaults.iter().flat_map(|attribute| attribute.value.regions()) {
+            self.settle_names(region, &mut Vec::new());
+        }
         Ok((Function { name, body, opsets: Opsets::default(), parameters, defaults }, listed))
     }
 

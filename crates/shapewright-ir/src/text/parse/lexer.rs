@@ -51,12 +51,21 @@ pub(super) struct Parser<'a> {
     /// How many regions are open, and how many brackets within an attribute.
     pub regions: usize,
     pub brackets: usize,
+    /// `%name:count` must not make a small text take much memory.
+    pub results_left: usize,
 }
 
 impl<'a> Parser<'a> {
     pub fn new(source: &'a str) -> Self {
-        let mut parser =
-            Self { source, token: Token::End, span: 0..0, previous_end: 0, regions: 0, brackets: 0 };
+        let mut parser = Self {
+            source,
+            token: Token::End,
+            span: 0..0,
+            previous_end: 0,
+            regions: 0,
+            brackets: 0,
+            results_left: source.len() + 4096,
+        };
         parser.seek(0);
         parser
     }

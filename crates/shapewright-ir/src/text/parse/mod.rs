@@ -14,9 +14,6 @@ pub(super) use syntax::{
 use crate::Name;
 use crate::limits::MAX_NESTING;
 
-/// `%name:count` makes that many values out of a few bytes.
-const MAX_GROUP: usize = 4096;
-
 pub(super) fn module(text: &str) -> Parse<Module<'_>> {
     let (mut parser, mut module) = (Parser::new(text), Module::default());
     while parser.token != Token::End {
@@ -245,10 +242,12 @@ impl<'a> Parser<'a> {
         }
         let label = self.label("a result such as `%y`")?;
         let count = if self.eat(":") { self.integer("the number of results")? } else { 1 };
-        if !(1..=MAX_GROUP).contains(&count) || label.index != 0 {
-            let message = format!("expected `%name`, or `%name:count` with a count from 1 to {MAX_GROUP}");
-            return Err(Fault::at(&self.since(span.start), message));
+        if count == 0 || label.index != 0 {
+            return Err(Fault::at(&self.since(span.start), "expected `%name` or `%name:count`"));
         }
+        let left = self.results_left.checked_sub(count);
+        self.results_left =
+            left.ok_or_else(|| Fault::at(&self.since(span.start), "there are too many results"))?;
         Ok((0..count).map(|index| result(Label { index, ..label.clone() })).collect())
     }
 
