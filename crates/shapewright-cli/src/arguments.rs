@@ -1,0 +1,85 @@
+//! The arguments that several commands share.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+use shapewright::InputSizes;
+use shapewright::ir::Size;
+
+use crate::commands;
+
+/// Verifies ONNX models, gives every tensor a shape formula, and simplifies them.
+#[derive(Parser)]
+#[command(
+    name = "shapewright",
+    version,
+    after_help = "Exit status: 0 for success, 1 for a bad model, 2 for bad usage."
+)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Give every tensor its type and shape
+    Infer(commands::infer::Arguments),
+    /// Verify a model, and say at which sizes it works
+    Check(commands::check::Arguments),
+}
+
+impl Command {
+    pub fn model(&self) -> &ModelArguments {
+        match self {
+            Self::Infer(arguments) => &arguments.model,
+            Self::Check(arguments) => &arguments.model,
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct ModelArguments {
+    /// The model to read
+    #[arg(value_name = "MODEL")]
+    pub path: PathBuf,
+
+    /// Set an input's shape, with numbers or names: `image:1,3,height,width`
+    #[arg(long, value_name = "NAME:SIZES", value_parser = parse_shape)]
+    pub shape: Vec<(String, Vec<Size>)>,
+
+    /// Fix a dimension everywhere: `batch=1`
+    #[arg(long, value_name = "NAME=SIZE", value_parser = parse_dim)]
+    pub dim: Vec<(String, i64)>,
+
+    /// Print the result as JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+impl ModelArguments {
+    pub fn sizes(&self) -> InputSizes {
+        InputSizes { shapes: self.shape.clone(), dims: self.dim.clone() }
+    }
+}
+
+/// The name may itself hold colons, as TensorFlow's do.
+fn parse_shape(text: &str) -> Result<(String, Vec<Size>), String> {
+    let (name, sizes) =
+        text.rsplit_once(':').ok_or("expected NAME:SIZES, such as `image:1,3,height,width`")?;
+    let sizes = sizes.trim().trim_start_matches(['[', '(']).trim_end_matches([']', ')']);
+    let size = |size: &str| match (size.trim(), size.trim().parse::<i64>()) {
+        ("?", _) | (_, Ok(-1)) => Ok(Size::Unknown),
+        (_, Ok(size @ 0..)) => Ok(Size::Fixed(size)),
+        (name, _) if name.starts_with(|first: char| first.is_alphabetic() || first == '_') => {
+            Ok(Size::Named(name.into()))
+        }
+        (other, _) => Err(format!("`{other}` is neither a size nor a name; sizes are separated by commas")),
+    };
+    Ok((name.to_owned(), sizes.split_terminator(',').map(size).collect::<Result<_, _>>()?))
+}
+
+fn parse_dim(text: &str) -> Result<(String, i64), String> {
+    let (name, size) = text.rsplit_once('=').ok_or("expected NAME=SIZE, such as `batch=1`")?;
+    let parsed = size.trim().parse().ok().filter(|&size| size >= 0);
+    Ok((name.trim().to_owned(), parsed.ok_or_else(|| format!("`{size}` is not a size"))?))
+}

@@ -1,0 +1,54 @@
+use std::path::PathBuf;
+
+use serde_json::json;
+use shapewright::infer::Annotation;
+use shapewright::ir::OpKind;
+
+use crate::arguments::ModelArguments;
+use crate::present::{self, Summary};
+use crate::session::{Failure, Session};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    pub model: ModelArguments,
+
+    /// Write the model with its shapes here
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+pub fn run(arguments: &Arguments) -> Result<(), Failure> {
+    let mut session = Session::open_valid(&arguments.model)?;
+    session.analysis.annotate(&mut session.model, Annotation::Full);
+    let saved = arguments.output.as_ref().map(|path| session.save(path)).transpose()?;
+
+    let (graph, analysis) = (&session.model.graph, &session.analysis);
+    let nodes = || graph.nodes(session.model.main).filter(|&node| graph[node].op != OpKind::Constant);
+    let computed = || nodes().flat_map(|node| graph[node].results());
+    let exact = computed().filter(|&value| analysis.fact(value).is_exact(&analysis.dims)).count();
+    if arguments.model.json {
+        let tensors =
+            present::tensors_json(&session, computed().map(|value| (graph[value].name.as_str(), value)));
+        present::print_json(
+            &session
+                .json(json!({"tensors": tensors, "exact": exact, "bytes": saved.map(|saved| saved.bytes)})),
+        );
+        return session.finish();
+    }
+    let mut summary = Summary::default();
+    summary.interface(&session);
+    summary.assumptions(&session);
+    summary.line(format!("{exact} of {} tensors have an exact shape.", computed().count()));
+    summary.line(match arguments.output.as_ref().zip(saved) {
+        Some((path, saved)) => format!(
+            "Wrote {} ({}) in {}.",
+            path.display(),
+            present::bytes(saved.bytes),
+            present::elapsed(&session)
+        ),
+        None => format!("Took {}. Give -o to write the shapes into a model.", present::elapsed(&session)),
+    });
+    summary.print();
+    session.finish()
+}

@@ -1,0 +1,30 @@
+//! The `shapewright` command: arguments and presentation only.
+
+mod arguments;
+mod commands;
+mod diagnostics;
+mod present;
+mod session;
+
+use std::ffi::OsString;
+
+use clap::Parser;
+
+use arguments::{Arguments, Command};
+use session::Failure;
+
+/// Runs the command with these arguments, the first of which is its own name. Gives the exit status.
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let command = match Arguments::try_parse_from(arguments) {
+        Ok(arguments) => arguments.command,
+        Err(error) => {
+            let _ = error.print();
+            return if error.use_stderr() { Failure::USAGE } else { 0 };
+        }
+    };
+    let outcome = match &command {
+        Command::Infer(arguments) => commands::infer::run(arguments),
+        Command::Check(arguments) => commands::check::run(arguments),
+    };
+    outcome.map_or_else(|failure| failure.report(command.model()), |()| 0)
+}

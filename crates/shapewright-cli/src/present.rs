@@ -1,0 +1,145 @@
+//! The pieces that summaries are made of.
+
+use std::borrow::Cow;
+use std::io::Write;
+
+use anstyle::Style;
+use serde_json::{Value, json};
+use shapewright::ir::ValueId;
+use shapewright::{describe_node, node_name};
+
+use crate::session::Session;
+
+/// Longer lists are cut short for people. JSON has everything.
+const MAX_ROWS: usize = 24;
+
+/// Text from a model, with whatever a terminal would act on written as an escape.
+pub fn safe(text: &str) -> Cow<'_, str> {
+    let acts = |c: char| {
+        c.is_control()
+            || matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    if !text.contains(acts) {
+        return text.into();
+    }
+    text.chars().map(|c| if acts(c) { c.escape_default().to_string() } else { c.into() }).collect()
+}
+
+/// Text for standard output, printed in one piece.
+#[derive(Default)]
+pub struct Summary(String);
+
+impl Summary {
+    pub fn line(&mut self, text: impl AsRef<str>) {
+        self.0 += &safe(text.as_ref());
+        self.0.push('\n');
+    }
+
+    /// A heading and its rows in aligned columns. Nothing if there are no rows.
+    pub fn section<const N: usize>(&mut self, heading: &str, rows: impl IntoIterator<Item = [String; N]>) {
+        let mut rows = rows.into_iter().fuse();
+        let shown: Vec<[String; N]> =
+            rows.by_ref().take(MAX_ROWS).map(|row| row.map(|cell| safe(&cell).into_owned())).collect();
+        if shown.is_empty() {
+            return;
+        }
+        let bold = Style::new().bold();
+        self.0 += &format!("{bold}{heading}{bold:#}\n");
+        let width =
+            |column: usize| shown.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(56);
+        let widths: [usize; N] = std::array::from_fn(width);
+        for row in &shown {
+            let cells: String =
+                row.iter().zip(widths).map(|(cell, width)| format!("  {cell:width$}")).collect();
+            self.line(cells.trim_end());
+        }
+        if let more @ 1.. = rows.count() {
+            self.line(format!("  and {more} more, which --json lists"));
+        }
+    }
+
+    /// The inputs and outputs with their formulas.
+    pub fn interface(&mut self, session: &Session) {
+        let row = |(name, value): (&str, ValueId)| {
+            [name.to_owned(), session.analysis.fact(value).show(&session.analysis.dims)]
+        };
+        self.section("Inputs", inputs(session).map(row));
+        self.section("Outputs", outputs(session).map(row));
+    }
+
+    pub fn assumptions(&mut self, session: &Session) {
+        let rows = session.analysis.assumptions().into_iter().map(|assumption| {
+            let node = describe_node(&session.model.graph, assumption.node);
+            [
+                session.analysis.dims.show_cond(&assumption.cond),
+                format!("so that {} in {node}", assumption.reason),
+            ]
+        });
+        self.section("Assumes", rows);
+    }
+
+    /// A reader that has gone away is no failure of ours.
+    pub fn print(self) {
+        let _ = anstream::stdout().write_all(self.0.as_bytes());
+    }
+}
+
+pub fn print_json(value: &Value) {
+    // JSON escapes the first 32 control characters only.
+    let escape = |c: char| {
+        if c != '\n' && safe(c.encode_utf8(&mut [0; 4])).len() != c.len_utf8() {
+            format!("\\u{:04x}", c as u32)
+        } else {
+            c.into()
+        }
+    };
+    let text = format!("{value:#}");
+    let text =
+        if text.is_ascii() && !text.contains('\x7f') { text } else { text.chars().map(escape).collect() };
+    let _ = writeln!(std::io::stdout(), "{text}");
+}
+
+/// The inputs that a caller has to give.
+pub fn inputs<'a>(session: &'a Session) -> impl Iterator<Item = (&'a str, ValueId)> {
+    let graph = &session.model.graph;
+    let inputs =
+        graph[session.model.main].inputs().iter().filter(|&&input| graph[input].initializer.is_none());
+    inputs.map(|&input| (graph[input].name.as_str(), input))
+}
+
+pub fn outputs<'a>(session: &'a Session) -> impl Iterator<Item = (&'a str, ValueId)> {
+    let (graph, main) = (&session.model.graph, session.model.main);
+    graph[main].ports.iter().map(|port| port.name.as_str()).zip(graph.outputs(main))
+}
+
+pub fn tensors_json<'a>(session: &Session, tensors: impl Iterator<Item = (&'a str, ValueId)>) -> Value {
+    let d = &session.analysis.dims;
+    let entry = |(name, value)| {
+        let fact = session.analysis.fact(value);
+        let size = |&dim: &shapewright::dim::Dim| {
+            dim.as_const().map_or_else(|| Value::from(d.show(dim)), Value::from)
+        };
+        let shape: Option<Value> = fact.dims().map(|shape| shape.iter().map(size).collect());
+        json!({"name": name, "type": fact.show(d), "element": fact.elem.map(|elem| elem.name()), "shape": shape})
+    };
+    tensors.map(entry).collect()
+}
+
+pub fn assumptions_json(session: &Session) -> Value {
+    let entries = session.analysis.assumptions().into_iter().map(|assumption| {
+        let condition = session.analysis.dims.show_cond(&assumption.cond);
+        json!({"condition": condition, "node": node_name(&session.model.graph, assumption.node), "reason": assumption.reason})
+    });
+    entries.collect()
+}
+
+pub fn bytes(count: u64) -> String {
+    indicatif::DecimalBytes(count).to_string()
+}
+
+pub fn elapsed(session: &Session) -> String {
+    match session.started.elapsed().as_secs_f64() {
+        seconds @ 1.0.. => format!("{seconds:.1} s"),
+        seconds => format!("{:.0} ms", (seconds * 1e3).max(1.0)),
+    }
+}

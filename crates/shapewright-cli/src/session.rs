@@ -1,0 +1,123 @@
+//! The steps that commands share: reading a model, analysing it, and writing it.
+
+use std::cell::OnceCell;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::{Value, json};
+use shapewright::infer::UsageError;
+use shapewright::ir::onnx::{SaveOptions, Saved};
+use shapewright::{Analysis, Diagnostic, Model};
+
+use crate::arguments::ModelArguments;
+use crate::{diagnostics, present};
+
+/// Why a command did not succeed.
+pub enum Failure {
+    Usage(String),
+    /// A file could not be read or written.
+    File(String),
+    /// What is wrong with the model has been printed.
+    Reported,
+}
+
+impl Failure {
+    pub const USAGE: u8 = 2;
+
+    /// Prints it, and gives the exit status.
+    pub fn report(self, arguments: &ModelArguments) -> u8 {
+        if let Self::Usage(message) | Self::File(message) = &self {
+            diagnostics::print_plain(&Diagnostic::error(message));
+            if arguments.json {
+                present::print_json(
+                    &json!({"valid": false, "diagnostics": [{"severity": "error", "message": message}]}),
+                );
+            }
+        }
+        if matches!(self, Self::Usage(_)) { Self::USAGE } else { 1 }
+    }
+}
+
+impl From<shapewright::ir::Error> for Failure {
+    fn from(error: shapewright::ir::Error) -> Self {
+        Self::File(error.to_string())
+    }
+}
+
+impl From<UsageError> for Failure {
+    fn from(error: UsageError) -> Self {
+        Self::Usage(error.0)
+    }
+}
+
+/// A model that has been read and analysed.
+pub struct Session<'a> {
+    pub arguments: &'a ModelArguments,
+    pub model: Model,
+    pub analysis: Analysis,
+    pub started: Instant,
+}
+
+impl<'a> Session<'a> {
+    /// Prints the model's diagnostics. The model may be invalid.
+    pub fn open(arguments: &'a ModelArguments) -> Result<Self, Failure> {
+        let started = Instant::now();
+        let mut model = shapewright::load(&arguments.path)?;
+        arguments.sizes().apply(&mut model)?;
+        let analysis = shapewright::analyze(&mut model);
+        let session = Self { arguments, model, analysis, started };
+        diagnostics::print(&session);
+        Ok(session)
+    }
+
+    /// Fails unless the model is valid.
+    pub fn open_valid(arguments: &'a ModelArguments) -> Result<Self, Failure> {
+        let session = Self::open(arguments)?;
+        if session.analysis.is_valid() {
+            return Ok(session);
+        }
+        if arguments.json {
+            present::print_json(&session.json(json!({})));
+        }
+        Err(Failure::Reported)
+    }
+
+    /// What every command's JSON holds, together with the command's `own` fields.
+    pub fn json(&self, mut own: Value) -> Value {
+        own["valid"] = self.analysis.is_valid().into();
+        own["diagnostics"] = diagnostics::json(self);
+        own["inputs"] = present::tensors_json(self, present::inputs(self));
+        own["outputs"] = present::tensors_json(self, present::outputs(self));
+        own["assumes"] = present::assumptions_json(self);
+        own["seconds"] = self.started.elapsed().as_secs_f64().into();
+        own
+    }
+
+    /// Writes the model. If that takes long and there is a terminal, a bar shows the progress.
+    pub fn save(&self, path: &Path) -> Result<Saved, Failure> {
+        let (started, bar) = (Instant::now(), OnceCell::new());
+        let progress = |done: u64, total: u64| {
+            if started.elapsed() > Duration::from_millis(400) {
+                let style =
+                    || ProgressStyle::with_template("writing {wide_bar} {bytes} of {total_bytes}").ok();
+                let new =
+                    || ProgressBar::new(total).with_style(style().unwrap_or_else(ProgressStyle::default_bar));
+                bar.get_or_init(new).set_position(done);
+            }
+        };
+        let saved = shapewright::save(
+            &self.model,
+            path,
+            SaveOptions { progress: Some(&progress), ..SaveOptions::default() },
+        );
+        bar.get().into_iter().for_each(ProgressBar::finish_and_clear);
+        Ok(saved?)
+    }
+
+    /// Ends the command without freeing the graph piece by piece, which the exit does faster.
+    pub fn finish(self) -> Result<(), Failure> {
+        std::mem::forget(self);
+        Ok(())
+    }
+}

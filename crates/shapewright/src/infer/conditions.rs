@@ -1,0 +1,146 @@
+//! The conditions on sizes that nodes impose, and those that stated shapes rest on.
+
+use rustc_hash::FxHashSet;
+use shapewright_dim::{Cond, Dim, SymbolKind};
+use shapewright_ir::NodeId;
+
+use super::{Analysis, Engine};
+use crate::Diagnostic;
+use crate::ops::Infer;
+
+/// The model does not run unless `cond` holds.
+#[derive(Clone, Debug)]
+pub struct Requirement {
+    pub cond: Cond,
+    pub node: NodeId,
+}
+
+/// Where `cond` does not hold, the model may run with other shapes than the stated ones.
+#[derive(Clone, Debug)]
+pub struct Assumption {
+    pub cond: Cond,
+    pub node: NodeId,
+    pub reason: &'static str,
+}
+
+/// Why a requirement cannot be met, beyond what the rule says.
+pub(crate) struct Unmet(Option<String>);
+
+impl Unmet {
+    pub fn attach(self, mut problem: Diagnostic) -> Diagnostic {
+        problem.notes.extend(self.0);
+        problem
+    }
+}
+
+impl Engine<'_> {
+    pub fn require(&self, cx: &Infer, cond: Cond) -> Result<(), Unmet> {
+        let d = self.dims;
+        if cond.is_false() {
+            return Err(Unmet(None));
+        }
+        if !cx.frame.learns {
+            return Ok(());
+        }
+        if cx.frame.certain && self.holds_only_on_empty_operands(cx, &cond) {
+            return Err(Unmet(Some(format!(
+                "it would run only on an empty input, where {}",
+                d.show_cond(&cond)
+            ))));
+        }
+        if !d.assume(&cond) {
+            return Err(Unmet(Some(format!(
+                "it needs {}, which earlier nodes rule out",
+                d.show_cond(&cond)
+            ))));
+        }
+        self.findings().requirements.push(Requirement { cond, node: cx.node });
+        Ok(())
+    }
+
+    fn holds_only_on_empty_operands(&self, cx: &Infer, cond: &Cond) -> bool {
+        let d = self.dims;
+        let symbols = cond.dims().into_iter().flat_map(|dim| d.symbols(dim));
+        let inputs = symbols.filter(|&symbol| d.symbol_kind(symbol) == SymbolKind::Input);
+        let positive = Cond::All(inputs.map(|symbol| d.ge(d.symbol_dim(symbol), 1)).collect());
+        d.implies(&positive, &d.not(cond))
+            && cx.inputs().any(|operand| {
+                operand.count().is_ok_and(|count| !count.is_const() && d.implies(cond, &d.eq(count, 0)))
+            })
+    }
+
+    /// Requires two sizes to be broadcastable, and gives the result.
+    pub fn broadcast(&self, cx: &Infer, a: Dim, b: Dim) -> Result<Dim, Unmet> {
+        let d = self.dims;
+        if let Some(&known) = self.broadcasts.borrow().get(&(a, b, d.epoch())) {
+            return Ok(known);
+        }
+        let cond = d.broadcastable(a, b);
+        if !cond.is_true() {
+            self.require(cx, cond)?;
+        }
+        let size = d.broadcast(d.resolve(a), d.resolve(b));
+        self.broadcasts.borrow_mut().insert((a, b, d.epoch()), size);
+        Ok(size)
+    }
+
+    pub fn record_assumption(&self, node: NodeId, cond: Cond, reason: &'static str) {
+        if !cond.is_true() {
+            self.findings().assumptions.push(Assumption { cond, node, reason });
+        }
+    }
+
+    pub fn record_not_portable(&self, node: NodeId, message: String) {
+        self.findings().untouchable.insert(node);
+        self.report(Diagnostic::warning(message).about(self.graph(), node));
+    }
+}
+
+impl Analysis {
+    /// The conditions on input sizes under which the model runs, in the order of their nodes,
+    /// without any that follow from the others.
+    pub fn requirements(&self) -> Vec<Requirement> {
+        let d = &self.dims;
+        let mut seen = FxHashSet::default();
+        let parts = self.findings.requirements.iter().flat_map(|requirement| {
+            requirement
+                .cond
+                .conjuncts()
+                .iter()
+                .map(|cond| Requirement { cond: cond.clone(), node: requirement.node })
+        });
+        let mut kept: Vec<Requirement> =
+            parts.filter(|part| self.is_exact(&part.cond) && seen.insert(part.cond.clone())).collect();
+        // Each was simplified under those before it, so only later ones can still imply it.
+        kept.reverse();
+        d.from_scratch(|| {
+            kept.retain(|requirement| {
+                let needed = !d.simplify(&requirement.cond).is_true();
+                d.assume(&requirement.cond);
+                needed
+            });
+        });
+        kept.reverse();
+        kept
+    }
+
+    /// What the stated shapes rest on, beyond the requirements.
+    pub fn assumptions(&self) -> Vec<Assumption> {
+        let (mut distinct, mut seen) = (FxHashSet::default(), FxHashSet::default());
+        let mut kept = Vec::new();
+        for assumption in
+            self.findings.assumptions.iter().filter(|assumption| distinct.insert(&assumption.cond))
+        {
+            for cond in self.dims.simplify(&assumption.cond).conjuncts() {
+                if seen.insert(cond.clone()) {
+                    kept.push(Assumption { cond: cond.clone(), ..*assumption });
+                }
+            }
+        }
+        kept
+    }
+
+    fn is_exact(&self, cond: &Cond) -> bool {
+        cond.dims().into_iter().all(|dim| self.dims.is_exact(dim))
+    }
+}

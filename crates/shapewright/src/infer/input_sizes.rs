@@ -1,0 +1,200 @@
+//! The sizes of a model's inputs: as it declares them, and as the user sets them.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+use shapewright_dim::Dims;
+use shapewright_ir::{Def, Extent, Model, Name, Size, Type, TypeKind, ValueId};
+use smol_str::format_smolstr;
+
+use super::engine::initializer_fact;
+use crate::Fact;
+
+/// Changes to the declared shapes of a model's inputs.
+#[derive(Clone, Debug, Default)]
+pub struct InputSizes {
+    /// A whole new shape for each of these inputs.
+    pub shapes: Vec<(String, Vec<Size>)>,
+    /// A size for each of these dimension names.
+    pub dims: Vec<(String, i64)>,
+}
+
+/// A request that does not fit the model.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct UsageError(pub String);
+
+impl InputSizes {
+    pub fn is_empty(&self) -> bool {
+        self.shapes.is_empty() && self.dims.is_empty()
+    }
+
+    /// Rewrites the declared types of the inputs.
+    pub fn apply(&self, model: &mut Model) -> Result<(), UsageError> {
+        let mut freed = false;
+        for (name, sizes) in &self.shapes {
+            freed |= set_shape(model, name, sizes)?;
+        }
+        if freed {
+            forget_declared_sizes(model);
+        }
+        let named = named_inputs(model);
+        for (name, size) in &self.dims {
+            let known = || named.iter().flat_map(|(_, names)| names.iter().flatten()).unique();
+            if *size < 0 {
+                return Err(UsageError(format!("the dimension `{name}` cannot be {size}")));
+            }
+            if !known().any(|known| known == name) {
+                return Err(UsageError(format!(
+                    "there is no dimension `{name}`; {}",
+                    listing("dynamic dimensions", known())
+                )));
+            }
+            for (input, names) in &named {
+                for (extent, _) in extents_mut(&mut model.graph[*input].ty)
+                    .iter_mut()
+                    .zip(names)
+                    .filter(|(_, own)| own.as_deref() == Some(name))
+                {
+                    extent.size = Size::Fixed(*size);
+                }
+            }
+        }
+        if !self.dims.is_empty() {
+            self.fix_declared_sizes(model);
+        }
+        Ok(())
+    }
+
+    fn fix_declared_sizes(&self, model: &mut Model) {
+        for_each_declared_extent(model, &mut |extent| {
+            if let Some((_, size)) =
+                self.dims.iter().find(|(name, _)| matches!(&extent.size, Size::Named(own) if own == name))
+            {
+                extent.size = Size::Fixed(*size);
+            }
+        });
+    }
+}
+
+/// Says whether the shape changed.
+fn set_shape(model: &mut Model, name: &str, sizes: &[Size]) -> Result<bool, UsageError> {
+    let graph = &mut model.graph;
+    let inputs = graph[model.main].inputs();
+    let Some(&input) = inputs.iter().find(|&&input| graph[input].name == name) else {
+        let real = inputs
+            .iter()
+            .filter(|&&input| graph[input].initializer.is_none())
+            .map(|&input| &graph[input].name);
+        return Err(UsageError(format!("there is no input `{name}`; {}", listing("inputs", real))));
+    };
+    let Some(Type { kind: TypeKind::Tensor { shape, .. }, .. }) = graph[input].ty.as_mut().map(Arc::make_mut)
+    else {
+        return Err(UsageError(format!("the input `{name}` is not a tensor")));
+    };
+    let changed = shape.as_ref().is_none_or(|shape| !shape.iter().map(|extent| &extent.size).eq(sizes));
+    match shape {
+        Some(shape) if shape.len() != sizes.len() => {
+            return Err(UsageError(format!(
+                "the input `{name}` has {} axes, not {}",
+                shape.len(),
+                sizes.len()
+            )));
+        }
+        Some(shape) => shape.iter_mut().zip(sizes).for_each(|(extent, size)| extent.size = size.clone()),
+        None => *shape = Some(sizes.iter().cloned().map(Extent::from).collect()),
+    }
+    Ok(changed)
+}
+
+fn listing<'a>(what: &str, names: impl Iterator<Item = &'a Name>) -> String {
+    match names.map(|name| format!("`{name}`")).join(", ") {
+        names if names.is_empty() => format!("the model has no {what}"),
+        names => format!("the model's {what} are {names}"),
+    }
+}
+
+fn extents_mut(ty: &mut Option<Arc<Type>>) -> &mut [Extent] {
+    match ty.as_mut().map(Arc::make_mut) {
+        Some(Type { kind: TypeKind::Tensor { shape: Some(shape), .. }, .. }) => shape,
+        _ => &mut [],
+    }
+}
+
+/// The sizes declared for computed values were meant for other inputs.
+fn forget_declared_sizes(model: &mut Model) {
+    for_each_declared_extent(model, &mut |extent| extent.size = Size::Unknown);
+}
+
+fn for_each_declared_extent(model: &mut Model, visit: &mut dyn FnMut(&mut Extent)) {
+    let graph = &mut model.graph;
+    for region in graph.regions_within(model.main) {
+        let is_own = |&value: &ValueId| region != model.main || graph[value].def() != Def::Input;
+        for value in graph
+            .values(region)
+            .filter(is_own)
+            .filter(|&value| graph[value].initializer.is_none())
+            .collect_vec()
+        {
+            extents_mut(&mut graph[value].ty).iter_mut().for_each(&mut *visit);
+        }
+        graph[region]
+            .ports
+            .iter_mut()
+            .for_each(|port| extents_mut(&mut port.ty).iter_mut().for_each(&mut *visit));
+    }
+}
+
+/// The name, if it stands for one size wherever it appears.
+pub(super) fn real_name(size: &Size) -> Option<&Name> {
+    let Size::Named(name) = size else { return None };
+    let placeholder = ["", "?", "*", "none", "unk", "unknown", "dynamic"]
+        .iter()
+        .any(|word| name.trim().eq_ignore_ascii_case(word));
+    (!placeholder && name.trim().parse::<i64>().is_err()).then_some(name)
+}
+
+/// Each input with the symbol name of each of its dynamic axes. An axis without a real name is
+/// called after its input and its position.
+pub(super) fn named_inputs(model: &Model) -> Vec<(ValueId, Vec<Option<Name>>)> {
+    let graph = &model.graph;
+    let inputs = graph[model.main].inputs();
+    let extents = |input: ValueId| graph[input].ty.as_deref().and_then(Type::shape).unwrap_or(&[]);
+    let declared =
+        inputs.iter().flat_map(|&input| extents(input)).filter_map(|extent| real_name(&extent.size));
+    let mut taken: FxHashSet<Name> = declared.cloned().collect();
+    let mut name = |input: ValueId, axis: usize, size: &Size| match size {
+        Size::Fixed(0..) => None,
+        _ => Some(real_name(size).cloned().unwrap_or_else(|| {
+            let stem: String =
+                graph[input].name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
+            let prefix = if stem.starts_with(|c: char| c.is_ascii_digit()) { "input_" } else { "" };
+            let mut name = format_smolstr!("{prefix}{stem}_dim{axis}");
+            while !taken.insert(name.clone()) {
+                name = format_smolstr!("{name}_");
+            }
+            name
+        })),
+    };
+    let mut names = |input| {
+        extents(input).iter().enumerate().map(|(axis, extent)| name(input, axis, &extent.size)).collect()
+    };
+    inputs.iter().map(|&input| (input, names(input))).collect()
+}
+
+/// The facts that inference starts from.
+pub(super) fn input_facts(model: &Model, d: &Dims) -> Vec<Fact> {
+    let graph = &model.graph;
+    let fact =
+        |(input, names): (ValueId, Vec<Option<Name>>)| match (&graph[input].initializer, &graph[input].ty) {
+            (Some(_), _) if !model.defaults_are_overridable() => initializer_fact(graph, input),
+            (_, None) => initializer_fact(graph, input).without_shapes(),
+            (_, Some(ty)) => Fact::declared(ty, d, &mut |axis, size| match (names.get(axis), size) {
+                (Some(Some(name)), _) => d.input(name),
+                (_, Size::Fixed(size @ 0..)) => (*size).into(),
+                _ => d.unknown("it is a size within an input that is not a tensor"),
+            }),
+        };
+    named_inputs(model).into_iter().map(fact).collect()
+}

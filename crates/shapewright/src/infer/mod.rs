@@ -1,0 +1,153 @@
+//! Verification and shape inference, which are one pass over the graph.
+
+mod annotate;
+mod call;
+mod claims;
+mod conditions;
+mod engine;
+mod evaluate;
+mod input_sizes;
+mod signature;
+mod structure;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use shapewright_dim::Dims;
+use shapewright_ir::{Attribute, Model, NodeId, ValueId};
+
+pub use annotate::Annotation;
+pub use conditions::{Assumption, Requirement};
+pub(crate) use engine::{Effort, Engine, Frame};
+pub use input_sizes::{InputSizes, UsageError};
+
+use crate::{Diagnostic, Fact};
+
+/// Everything that inference found out about a model.
+#[derive(Default)]
+pub struct Analysis {
+    /// The pool of every formula here. It knows the model's requirements.
+    pub dims: Dims,
+    pub(crate) findings: Findings,
+}
+
+#[derive(Default)]
+pub(crate) struct Findings {
+    /// By value. Those in a function body are of its latest call.
+    pub facts: Vec<Fact>,
+    pub diagnostics: Vec<Diagnostic>,
+    pub requirements: Vec<Requirement>,
+    pub assumptions: Vec<Assumption>,
+    /// Nodes that are neither folded nor rewritten, because they are not portable or not understood.
+    pub untouchable: FxHashSet<NodeId>,
+    /// Why a node's rule stopped early.
+    pub stops: FxHashMap<NodeId, &'static str>,
+    /// Values that have no shape because of an operator that is not known.
+    pub obscured: FxHashSet<ValueId>,
+    /// Nodes that have no rule.
+    pub unknown_nodes: Vec<NodeId>,
+    pub claims: claims::Trust,
+    /// The parameters that the calls under way leave out.
+    pub omitted_arguments: Vec<ValueId>,
+    /// How many nodes have been visited again for loops.
+    pub loop_steps: u64,
+}
+
+/// Verifies `model` and infers a fact for each of its values. Its nodes are sorted if they were not.
+///
+/// A model that is invalid gets an analysis too, with errors among its diagnostics.
+pub fn analyze(model: &mut Model) -> Analysis {
+    analyze_trusting(model, claims::Trust::default())
+}
+
+fn analyze_trusting(model: &mut Model, trust: claims::Trust) -> Analysis {
+    let mut analysis = Analysis::default();
+    analysis.findings.claims = trust;
+    if !structure::verify(model, &mut analysis.findings.diagnostics) {
+        return analysis;
+    }
+    let inputs = input_sizes::input_facts(model, &analysis.dims);
+    analysis.with_engine(model, Effort::Infer, |engine, frame| {
+        engine.region(model.main, &inputs, frame);
+    });
+    analysis.findings.facts.iter_mut().for_each(|fact| fact.resolve(&analysis.dims));
+    let stale = claims::check(model, &analysis);
+    let mut analysis = match (&stale, analysis.findings.claims) {
+        (Some(_), claims::Trust::Used) => return analyze_trusting(model, claims::Trust::Refused),
+        _ => analysis,
+    };
+    analysis.findings.diagnostics.extend(stale);
+    analysis.report_unknown_operators(model);
+    analysis
+}
+
+impl Analysis {
+    /// What is known about a value of the main graph or of a subgraph.
+    pub fn fact(&self, value: ValueId) -> &Fact {
+        static UNKNOWN: Fact = Fact::UNKNOWN;
+        self.findings.facts.get(value.index()).unwrap_or(&UNKNOWN)
+    }
+
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.findings.diagnostics
+    }
+
+    pub fn is_valid(&self) -> bool {
+        !self.diagnostics().iter().any(Diagnostic::is_error)
+    }
+
+    /// The attributes of a node outside any function, with defaults filled in and in explicit form.
+    pub fn normalized_attributes(&mut self, model: &Model, node: NodeId) -> Vec<Attribute> {
+        let mut attributes = model.graph[node].attributes.clone();
+        let schema = model.opsets.schema(model.graph[node].op);
+        for formal in schema.iter().flat_map(|schema| &schema.attributes) {
+            if let (None, Some(default)) = (model.graph[node].attribute(formal.name), &formal.default) {
+                attributes.push(Attribute::new(formal.name, default.clone()));
+            }
+        }
+        for explicit in self.inspect(model, node, |op, cx| op.normalized(cx)).unwrap_or_default() {
+            attributes.retain(|attribute| attribute.name != explicit.name);
+            attributes.push(explicit);
+        }
+        attributes.sort_by(|a, b| a.name.cmp(&b.name));
+        attributes
+    }
+
+    /// Lends `look` the parsed operator of a node that has been inferred, with its operands and results.
+    pub(crate) fn inspect<R>(
+        &mut self,
+        model: &Model,
+        node: NodeId,
+        look: impl FnOnce(&dyn crate::ops::Op, &crate::ops::Infer) -> crate::ops::Result<R>,
+    ) -> Option<R> {
+        self.with_engine(model, Effort::Infer, |engine, frame| {
+            engine.inspect(node, &Frame { learns: false, ..*frame }, look)
+        })
+    }
+
+    pub(crate) fn with_engine<R>(
+        &mut self,
+        model: &Model,
+        effort: Effort,
+        work: impl FnOnce(&Engine, &Frame) -> R,
+    ) -> R {
+        let capacity = model.graph.value_capacity().max(self.findings.facts.len());
+        self.findings.facts.resize(capacity, Fact::UNKNOWN);
+        let findings = std::cell::RefCell::new(std::mem::take(&mut self.findings));
+        let result = work(&Engine::new(model, &self.dims, &findings), &Frame::main(model, effort));
+        self.findings = findings.into_inner();
+        result
+    }
+
+    fn report_unknown_operators(&mut self, model: &Model) {
+        let graph = &model.graph;
+        let mut seen = FxHashSet::default();
+        for &node in &self.findings.unknown_nodes {
+            if seen.insert((graph[node].domain(), graph[node].op_type())) {
+                let domain =
+                    Some(graph[node].domain()).filter(|domain| !domain.is_empty()).unwrap_or("ai.onnx");
+                let warning = Diagnostic::warning(format!("is an operator of `{domain}` that is not known"));
+                let note = "nodes of this kind are kept as they are, and their results have the types that the model declares";
+                self.findings.diagnostics.push(warning.about(graph, node).note(note));
+            }
+        }
+    }
+}

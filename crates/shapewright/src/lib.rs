@@ -1,0 +1,16 @@
+//! Verifies ONNX models, gives every tensor a shape formula, and simplifies them.
+
+mod diagnostic;
+pub mod fact;
+mod files;
+pub mod infer;
+pub mod limits;
+pub mod ops;
+
+pub use diagnostic::{Diagnostic, Label, Severity, describe_node, node_name};
+pub use fact::Fact;
+pub use files::{load, save};
+pub use infer::{Analysis, InputSizes, analyze};
+pub use shapewright_dim as dim;
+pub use shapewright_ir as ir;
+pub use shapewright_ir::Model;

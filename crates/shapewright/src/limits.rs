@@ -1,0 +1,19 @@
+//! Bounds on the work that a model can cause. Past one, a result is unknown or the model is refused.
+
+pub use shapewright_dim::{MAX_DEPTH, MAX_WEIGHT};
+pub use shapewright_ir::limits::{MAX_NESTING, MAX_RANK};
+
+/// The most nodes that a model may have once every function call is expanded.
+pub const MAX_EXPANDED_NODES: u64 = 5_000_000;
+
+/// The most elements of a tensor that are tracked as formulas.
+pub const MAX_TRACKED_ELEMENTS: usize = 128;
+
+/// Inference evaluates integer constants of up to this many elements: they may be indices or sizes.
+pub const MAX_INFERRED_INTEGERS: usize = 4096;
+
+/// Inference evaluates a node on constants of up to this many elements if its shape depends on them.
+pub const MAX_INSPECTED_ELEMENTS: usize = 1 << 16;
+
+/// The most nodes that are visited again for the loops of a model, in all.
+pub const MAX_LOOP_STEPS: u64 = 1_000_000;

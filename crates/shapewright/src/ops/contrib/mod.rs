@@ -1,0 +1,6 @@
+//! ONNX Runtime's own operators.
+
+super::rules! {
+    evaluated {
+    }
+}

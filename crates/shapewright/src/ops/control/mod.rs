@@ -1,0 +1,9 @@
+//! Operators with subgraphs.
+
+mod branch;
+
+super::rules! {
+    evaluated {
+        If => branch::If,
+    }
+}

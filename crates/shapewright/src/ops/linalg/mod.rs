@@ -1,0 +1,6 @@
+//! Matrix products, reductions and scans along an axis.
+
+super::rules! {
+    evaluated {
+    }
+}

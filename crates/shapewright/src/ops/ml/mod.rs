@@ -1,0 +1,6 @@
+//! The classical models and preprocessors of `ai.onnx.ml`.
+
+super::rules! {
+    evaluated {
+    }
+}

@@ -1,0 +1,6 @@
+//! Layers of neural networks.
+
+super::rules! {
+    evaluated {
+    }
+}

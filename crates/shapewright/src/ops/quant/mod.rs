@@ -1,0 +1,6 @@
+//! Quantisation.
+
+super::rules! {
+    evaluated {
+    }
+}

@@ -1,0 +1,6 @@
+//! Sequences and optionals.
+
+super::rules! {
+    evaluated {
+    }
+}
