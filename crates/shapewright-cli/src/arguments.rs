@@ -26,6 +26,8 @@ pub enum Command {
     Infer(commands::infer::Arguments),
     /// Verify a model, and say at which sizes it works
     Check(commands::check::Arguments),
+    /// Show a model as MLIR text, or convert it to and from that
+    Print(commands::print::Arguments),
 }
 
 impl Command {
@@ -33,13 +35,14 @@ impl Command {
         match self {
             Self::Infer(arguments) => &arguments.model,
             Self::Check(arguments) => &arguments.model,
+            Self::Print(arguments) => &arguments.model,
         }
     }
 }
 
 #[derive(Args)]
 pub struct ModelArguments {
-    /// The model to read
+    /// The model to read: ONNX, or text if its name ends in .mlir
     #[arg(value_name = "MODEL")]
     pub path: PathBuf,
 

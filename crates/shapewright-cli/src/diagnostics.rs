@@ -1,33 +1,145 @@
 //! Errors and warnings, on standard error and as JSON.
+//!
+//! They point into the model's own text, or into what `print` shows of a binary model.
 
+use std::borrow::Cow;
 use std::io::Write;
 
-use annotate_snippets::{Group, Level, Renderer};
+use annotate_snippets::{Annotation, AnnotationKind, Level, Renderer, Snippet};
 use serde_json::{Value, json};
+use shapewright::ir::text::{self, Listing, Span, Style, SyntaxError, Unannotated};
 use shapewright::{Diagnostic, node_name};
 
 use crate::present::safe;
 use crate::session::Session;
 
+/// More would scroll the first ones away. JSON has them all.
+const MAX_SHOWN: usize = 50;
+
+/// How many bytes of a line are kept on each side of a mark: a line may hold a whole weight.
+const MARGIN: usize = 400;
+
+type Excerpt<'a> = Snippet<'a, Annotation<'a>>;
+
 pub fn print(session: &Session) {
-    session.analysis.diagnostics().iter().for_each(print_plain);
+    let (diagnostics, listing) = (session.analysis.diagnostics(), listing(session));
+    let lines = listing.as_ref().map(|listing| Lines::of(&listing.text));
+    let is_binary = session.source.is_none();
+    let path =
+        format!("{}{}", session.arguments.path.display(), if is_binary { " (as printed)" } else { "" });
+    let mut errors_first: Vec<&Diagnostic> = diagnostics.iter().collect();
+    errors_first.sort_by_key(|diagnostic| diagnostic.severity);
+    for diagnostic in errors_first.into_iter().take(MAX_SHOWN) {
+        let excerpt = || {
+            let (spans, node) = (&listing.as_ref()?.spans, diagnostic.node?);
+            let labels = diagnostic.labels.iter();
+            let mut marks: Vec<_> = labels
+                .filter_map(|label| Some((spans.operand(node, label.operand)?, label.text.as_str())))
+                .collect();
+            if marks.is_empty() {
+                marks.push((spans.operator(node)?, ""));
+            }
+            // The rest of a printed line is mostly types, and those here lack what was inferred.
+            Some(lines.as_ref()?.excerpt(&path, &spans.node(node)?, !is_binary, marks))
+        };
+        render(diagnostic, excerpt());
+    }
+    if let more @ 1.. = diagnostics.len().saturating_sub(MAX_SHOWN) {
+        let _ = writeln!(anstream::stderr(), "and {more} more, which --json lists");
+    }
 }
 
 pub fn print_plain(diagnostic: &Diagnostic) {
+    render(diagnostic, None);
+}
+
+pub fn print_syntax(error: &SyntaxError) {
+    let path = error.path.as_ref().map_or(String::new(), |path| path.display().to_string());
+    let (start, text) = (error.span.start, &error.text);
+    let span = start..text.floor_char_boundary(error.span.end.min(start + MARGIN));
+    let excerpt = Lines::of(text).excerpt(&path, &span, true, vec![(span.clone(), "")]);
+    render(&Diagnostic::error(&error.message), Some(excerpt));
+}
+
+fn render(diagnostic: &Diagnostic, excerpt: Option<Excerpt>) {
     let level = if diagnostic.is_error() { Level::ERROR } else { Level::WARNING };
     let notes = diagnostic.notes.iter().map(|note| Level::NOTE.message(safe(note)));
-    let group = Group::with_title(level.primary_title(safe(&diagnostic.message))).elements(notes);
+    let group = level.primary_title(safe(&diagnostic.message)).elements(excerpt).elements(notes);
     let _ = writeln!(anstream::stderr(), "{}", Renderer::styled().render(&[group]));
 }
 
 pub fn json(session: &Session) -> Value {
-    let entry = |diagnostic: &Diagnostic| {
+    let entry = |diagnostic: &Diagnostic, place: Option<(usize, usize)>| {
+        let labels =
+            diagnostic.labels.iter().map(|label| json!({"operand": label.operand, "text": label.text}));
         json!({
             "severity": if diagnostic.is_error() { "error" } else { "warning" },
             "message": diagnostic.message,
             "node": diagnostic.node.map(|node| node_name(&session.model.graph, node)),
+            "line": place.map(|place| place.0),
+            "column": place.map(|place| place.1),
+            "labels": labels.collect::<Value>(),
             "notes": diagnostic.notes,
         })
     };
-    session.analysis.diagnostics().iter().map(entry).collect()
+    // A binary model may have been rewritten by now, so only a text has places.
+    let source = session.source.as_ref().map(|source| (&source.spans, Lines::of(&source.text)));
+    let place =
+        |node| source.as_ref().and_then(|(spans, lines)| Some(lines.position(spans.operator(node)?.start)));
+    let diagnostics = session.analysis.diagnostics().iter();
+    diagnostics.map(|diagnostic| entry(diagnostic, diagnostic.node.and_then(place))).collect()
+}
+
+/// The text to point into, if there is anything to point at.
+fn listing<'a>(session: &'a Session) -> Option<Cow<'a, Listing>> {
+    session.analysis.diagnostics().iter().find_map(|diagnostic| diagnostic.node)?;
+    let printed = || Cow::Owned(text::print(&session.model, Style::Screen, &Unannotated));
+    Some(session.source.as_ref().map_or_else(printed, Cow::Borrowed))
+}
+
+struct Lines<'a> {
+    text: &'a str,
+    starts: Vec<usize>,
+}
+
+impl<'a> Lines<'a> {
+    fn of(text: &'a str) -> Self {
+        let starts = text.match_indices('\n').map(|(offset, _)| offset + 1);
+        Self { text, starts: [0].into_iter().chain(starts).collect() }
+    }
+
+    /// The line and the column, counted from 1.
+    fn position(&self, offset: usize) -> (usize, usize) {
+        let line = self.starts.partition_point(|&start| start <= offset);
+        (line, self.text[self.starts[line - 1]..offset].chars().count() + 1)
+    }
+
+    /// The lines of `span`, with or without what follows it. The last of `marks` is the main one.
+    fn excerpt<'t>(
+        &self,
+        path: &str,
+        span: &Span,
+        with_rest: bool,
+        marks: Vec<(Span, &'t str)>,
+    ) -> Excerpt<'t> {
+        let line = self.position(span.start).0;
+        let start = self.starts[line - 1];
+        let rest = &self.text[span.end..self.text.floor_char_boundary(span.end + MARGIN)];
+        let rest = if with_rest { rest.lines().next().unwrap_or("") } else { "" };
+        // What a terminal would act on is replaced byte for byte, so that the spans still fit.
+        let mut shown = String::new();
+        for piece in self.text[start..span.end + rest.len()].split_inclusive(|_| true) {
+            match (piece, safe(piece)) {
+                ("\r", _) => shown.push(' '),
+                ("\n" | "\t", _) | (_, Cow::Borrowed(_)) => shown += piece,
+                _ => shown += &"?".repeat(piece.len()),
+            }
+        }
+        let last = marks.len() - 1;
+        let annotations = marks.into_iter().enumerate().map(|(index, (mark, label))| {
+            let kind = if index == last { AnnotationKind::Primary } else { AnnotationKind::Context };
+            kind.span(mark.start - start..mark.end - start).label((!label.is_empty()).then(|| safe(label)))
+        });
+        Snippet::source(shown).line_start(line).path(safe(path).into_owned()).annotations(annotations)
+    }
 }

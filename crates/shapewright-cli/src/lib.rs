@@ -10,8 +10,9 @@ use std::ffi::OsString;
 
 use clap::Parser;
 
-use arguments::{Arguments, Command};
-use session::Failure;
+pub use arguments::Arguments;
+use arguments::Command;
+pub use session::{Failure, Session};
 
 /// Runs the command with these arguments, the first of which is its own name. Gives the exit status.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
@@ -25,6 +26,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let outcome = match &command {
         Command::Infer(arguments) => commands::infer::run(arguments),
         Command::Check(arguments) => commands::check::run(arguments),
+        Command::Print(arguments) => commands::print::run(arguments),
     };
     outcome.map_or_else(|failure| failure.report(command.model()), |()| 0)
 }

@@ -8,6 +8,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 use shapewright::infer::UsageError;
 use shapewright::ir::onnx::{SaveOptions, Saved};
+use shapewright::ir::text::{Listing, SyntaxError};
 use shapewright::{Analysis, Diagnostic, Model};
 
 use crate::arguments::ModelArguments;
@@ -18,6 +19,7 @@ pub enum Failure {
     Usage(String),
     /// A file could not be read or written.
     File(String),
+    Syntax(Box<SyntaxError>),
     /// What is wrong with the model has been printed.
     Reported,
 }
@@ -27,13 +29,20 @@ impl Failure {
 
     /// Prints it, and gives the exit status.
     pub fn report(self, arguments: &ModelArguments) -> u8 {
-        if let Self::Usage(message) | Self::File(message) = &self {
-            diagnostics::print_plain(&Diagnostic::error(message));
-            if arguments.json {
-                present::print_json(
-                    &json!({"valid": false, "diagnostics": [{"severity": "error", "message": message}]}),
-                );
+        let entry = match &self {
+            Self::Usage(message) | Self::File(message) => {
+                diagnostics::print_plain(&Diagnostic::error(message));
+                json!({"severity": "error", "message": message})
             }
+            Self::Syntax(error) => {
+                diagnostics::print_syntax(error);
+                let (line, column) = error.position();
+                json!({"severity": "error", "message": error.message, "line": line, "column": column})
+            }
+            Self::Reported => return 1,
+        };
+        if arguments.json {
+            present::print_json(&json!({"valid": false, "diagnostics": [entry]}));
         }
         if matches!(self, Self::Usage(_)) { Self::USAGE } else { 1 }
     }
@@ -41,7 +50,10 @@ impl Failure {
 
 impl From<shapewright::ir::Error> for Failure {
     fn from(error: shapewright::ir::Error) -> Self {
-        Self::File(error.to_string())
+        match error {
+            shapewright::ir::Error::Syntax(error) => Self::Syntax(error),
+            other => Self::File(other.to_string()),
+        }
     }
 }
 
@@ -56,17 +68,24 @@ pub struct Session<'a> {
     pub arguments: &'a ModelArguments,
     pub model: Model,
     pub analysis: Analysis,
+    /// The text that the model was read from, if it was.
+    pub source: Option<Listing>,
     pub started: Instant,
 }
 
 impl<'a> Session<'a> {
-    /// Prints the model's diagnostics. The model may be invalid.
-    pub fn open(arguments: &'a ModelArguments) -> Result<Self, Failure> {
+    /// Prints nothing. The model may be invalid.
+    pub fn read(arguments: &'a ModelArguments) -> Result<Self, Failure> {
         let started = Instant::now();
-        let mut model = shapewright::load(&arguments.path)?;
+        let (mut model, source) = shapewright::load_with_source(&arguments.path)?;
         arguments.sizes().apply(&mut model)?;
         let analysis = shapewright::analyze(&mut model);
-        let session = Self { arguments, model, analysis, started };
+        Ok(Self { arguments, model, analysis, source, started })
+    }
+
+    /// Prints the model's diagnostics. The model may be invalid.
+    pub fn open(arguments: &'a ModelArguments) -> Result<Self, Failure> {
+        let session = Self::read(arguments)?;
         diagnostics::print(&session);
         Ok(session)
     }

@@ -10,7 +10,7 @@ use super::{Fault, Parse};
 use crate::limits::MAX_RANK;
 use crate::tensor::{DataField, Payload, TensorInfo, layout};
 use crate::text::{Span, elem_name, float};
-use crate::{Array, ElemType, Extra, SparseTensor, Tensor};
+use crate::{Array, ElemType, Error, Extra, SparseTensor, Tensor};
 
 /// The most memory that one repeated value may stand for.
 const MAX_SPLAT_BYTES: usize = 1 << 31;
@@ -85,8 +85,9 @@ impl<'a> Parser<'a> {
         })?;
         let (elem, shape) = self.constant_type()?;
         let Some(elements) = elements else {
-            let reason = "was left out of the text: print the model with `-o` to keep its weights";
-            return Ok(Tensor::new(elem, &shape, Payload::Broken(reason.into()), TensorInfo::default()));
+            // Shapes can be inferred without the values, so only reading them fails.
+            let reason = "a weight was left out of the text: print the model with `-o` to keep its weights";
+            return Ok(Tensor::deferred(elem, &shape, move || Err(Error::invalid(reason))));
         };
         elements.tensor(elem, &shape)
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::lexer::{Parser, Token};
 use super::{Fault, Parse, Written};
 use crate::limits::{MAX_NESTING, MAX_RANK};
+use crate::tensor::layout;
 use crate::text::dialect::elem_named;
 use crate::{ElemType, Extent, Size, Type, TypeKind};
 
@@ -126,7 +127,12 @@ impl Parser<'_> {
         let size =
             |extent: &Extent| if let Size::Fixed(size) = extent.size { size.try_into().ok() } else { None };
         let sizes = ty.shape().and_then(|shape| shape.iter().map(size).collect());
-        ty.elem().zip(sizes).ok_or_else(|| Fault::at(&self.since(start), "expected a type with fixed sizes"))
+        let countable = |(elem, sizes): &(ElemType, Vec<usize>)| {
+            layout::count(sizes).and_then(|count| elem.stored_bytes(count)).is_some()
+        };
+        ty.elem().zip(sizes).filter(countable).ok_or_else(|| {
+            Fault::at(&self.since(start), "expected a type with fixed sizes whose product is not too large")
+        })
     }
 
     pub fn integer<T: FromStr>(&mut self, what: &str) -> Parse<T> {
