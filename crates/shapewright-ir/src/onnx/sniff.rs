@@ -28,6 +28,8 @@ pub(super) fn other_format(bytes: &[u8]) -> Option<&'static str> {
         "in ONNX Runtime's own format: use the .onnx file that it was made from"
     } else if at(0, b"\x89HDF") {
         "an HDF5 (Keras) file, not an ONNX model"
+    } else if text.starts_with("module") || text.contains("func.func") {
+        "MLIR text, which is read only from a file whose name ends in .mlir"
     } else if text.starts_with('{') {
         "JSON text, not an ONNX model"
     } else {
