@@ -130,8 +130,7 @@ fn on_indices(op: &dyn Op, cx: &Infer, is_moved: &dyn Fn(&Operand) -> bool) -> R
     if !cx.outputs.borrow().iter().all(small) || !moved().all(|operand| small(operand.fact)) {
         return Ok(());
     }
-    // Index 0 is the zero that an operator may fill in.
-    let mut table = vec![Ratio::from(shapewright_dim::Dim::ZERO)];
+    let mut table = Vec::new();
     let outputs = evaluate(op, cx, false, |operand| {
         if !is_moved(&operand) {
             return operand.array().map(Some);

@@ -82,7 +82,7 @@ pub enum Flow {
     Elementwise,
     /// Each is a copy of an element of the operands at these positions, and the other operands only
     /// say which. `eval` must then work for any element type: formulas are moved by evaluating it
-    /// on their indices.
+    /// on their indices. An operator that fills in zeros of its own does not qualify.
     Moves(&'static [usize]),
     /// As `Moves`, for every operand.
     MovesAll,

@@ -2,7 +2,7 @@
 
 mod binary;
 mod cast;
-mod formulas;
+pub mod formulas;
 pub mod kernels;
 mod select;
 mod unary;
