@@ -11,9 +11,13 @@ pub mod linalg;
 pub mod math;
 pub mod ml;
 pub mod nn;
+pub mod obsolete;
 pub mod quant;
 pub mod sequence;
+pub mod signal;
 pub mod tensor;
+pub mod text;
+pub mod training;
 
 use shapewright_dim::Dim;
 use shapewright_ir::{Attribute, OpKind};
@@ -187,6 +191,10 @@ impl Rule {
             control::rule,
             sequence::rule,
             ml::rule,
+            signal::rule,
+            text::rule,
+            training::rule,
+            obsolete::rule,
             contrib::rule,
         ];
         families.iter().find_map(|family| family(op))

@@ -1,12 +1,17 @@
 //! Operators that make, measure and rearrange tensors.
 
+pub mod blocks;
+pub mod filter;
 pub mod gather;
 pub mod generate;
+pub mod indexed;
 pub mod join;
 pub mod pad;
+pub mod patterns;
 pub mod repeat;
 pub mod reshape;
 pub mod slice;
+pub mod suppression;
 pub mod views;
 
 super::rules! {
@@ -29,5 +34,18 @@ super::rules! {
         Slice => slice::Slice,
         Gather => gather::Gather,
         Pad => pad::Pad,
+        GatherElements => indexed::GatherElements,
+        GatherND | MsGatherND => indexed::GatherNd,
+        Scatter | ScatterElements | ScatterND => indexed::Scatter,
+        OneHot => patterns::OneHot,
+        Trilu | MsTrilu => patterns::Trilu,
+        EyeLike => patterns::EyeLike,
+        DepthToSpace | SpaceToDepth => blocks::BlockShuffle,
+        CenterCropPad => blocks::CenterCropPad,
+        ReverseSequence => blocks::ReverseSequence,
+        NonZero => filter::NonZero,
+        Compress => filter::Compress,
+        Unique => filter::Unique,
+        NonMaxSuppression => suppression::NonMaxSuppression,
     }
 }
