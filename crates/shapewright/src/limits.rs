@@ -15,5 +15,13 @@ pub const MAX_INFERRED_INTEGERS: usize = 4096;
 /// Inference evaluates a node on constants of up to this many elements if its shape depends on them.
 pub const MAX_INSPECTED_ELEMENTS: usize = 1 << 16;
 
-/// The most nodes that are visited again for the loops of a model, in all.
+/// The most items of a sequence that are tracked one by one, except when a model is run.
+pub const MAX_TRACKED_ITEMS: usize = 1024;
+
+/// The most steps that inference, and that folding, spends on following one loop turn by turn.
+pub const MAX_INFERRED_LOOP_STEPS: u64 = 5_000;
+pub const MAX_FOLDED_LOOP_STEPS: u64 = 200_000;
+
+/// The most steps for the loops of a model, in all. A step is a visit to a node in a loop's body,
+/// or a thousand elements computed there.
 pub const MAX_LOOP_STEPS: u64 = 1_000_000;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use shapewright_dim::{Dim, Dims};
 use shapewright_ir::{Extent, Size, Type, TypeKind};
 
-use super::{Container, Fact};
+use super::{Container, Fact, VARIES};
 
 impl Fact {
     /// Takes `ty` at its word. `size` gives the dimension for each axis and its declared size.
@@ -20,7 +20,7 @@ impl Fact {
             TypeKind::Sequence(item) => {
                 let varying = &mut |_, size: &Size| match *size {
                     Size::Fixed(size) if size >= 0 => size.into(),
-                    _ => d.unknown("the items of a sequence may differ in size"),
+                    _ => VARIES.into(),
                 };
                 let len = d.unknown("it is the length of a sequence");
                 Container::Sequence { item: Self::declared(item, d, varying), len, items: None }.into()
@@ -63,9 +63,9 @@ impl Fact {
             _ => None,
         });
         let kind = match self.container.as_deref() {
-            // A name would claim that every item has the same size.
             Some(Container::Sequence { item, .. }) => {
-                let size = &mut |dim| if d.is_exact(dim) { size(dim) } else { Size::Unknown };
+                let size =
+                    &mut |dim| if dim != VARIES && d.is_exact(dim) { size(dim) } else { Size::Unknown };
                 TypeKind::Sequence(Arc::new(item.to_type(old_item, d, size)?))
             }
             Some(Container::Optional { item, .. }) => {

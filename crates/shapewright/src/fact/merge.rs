@@ -1,8 +1,8 @@
 //! Combines two facts: about one value or another, or both about the same value.
 
-use shapewright_dim::{Cond, Dim, Dims};
+use shapewright_dim::{Cond, Dim, Dims, Range};
 
-use super::{Container, Contents, DimVec, Fact};
+use super::{Container, Contents, DimVec, Fact, VARIES};
 use crate::limits::MAX_INFERRED_INTEGERS;
 
 impl Fact {
@@ -27,26 +27,36 @@ impl Fact {
 
     /// What holds for a value that is `self` or `other`. `choose` combines sizes that differ.
     pub fn join(&self, other: &Self, choose: &mut dyn FnMut(Dim, Dim) -> Dim) -> Self {
+        self.join_within(other, &mut |a, b, _| choose(a, b))
+    }
+
+    /// As [`Fact::join`], but `choose` is also told the bounds that go with being a size or an element.
+    pub fn join_within(&self, other: &Self, choose: &mut dyn FnMut(Dim, Dim, Range) -> Dim) -> Self {
         use Container::*;
-        let mut dim = |a: Dim, b: Dim| if a == b { a } else { choose(a, b) };
+        let mut dim = |a: Dim, b: Dim, bounds: Range| match bounds {
+            _ if a == b => a,
+            Range::SIZE if a == VARIES || b == VARIES => VARIES.into(),
+            _ => choose(a, b, bounds),
+        };
         match (self.container.as_deref(), other.container.as_deref()) {
             (None, None) => self.join_tensors(other, &mut dim),
             (
                 Some(Sequence { item: a, len: m, items: these }),
                 Some(Sequence { item: b, len: n, items: those }),
             ) => {
-                let len = dim(*m, *n);
+                let len = dim(*m, *n, Range::SIZE);
                 let items =
                     these.as_ref().zip(those.as_ref()).filter(|(these, those)| these.len() == those.len());
-                let items = items
-                    .map(|(these, those)| these.iter().zip(those).map(|(a, b)| a.join(b, choose)).collect());
+                let items = items.map(|(these, those)| {
+                    these.iter().zip(those).map(|(a, b)| a.join_within(b, choose)).collect()
+                });
                 // An empty sequence says nothing about items.
                 let item = if *m == 0 {
                     b.clone()
                 } else if *n == 0 {
                     a.clone()
                 } else {
-                    a.join(b, choose)
+                    a.join_within(b, choose)
                 };
                 Sequence { item, len, items }.into()
             }
@@ -54,26 +64,26 @@ impl Fact {
                 let item = match (p, q) {
                     (Some(false), _) => b.clone(),
                     (_, Some(false)) => a.clone(),
-                    _ => a.join(b, choose),
+                    _ => a.join_within(b, choose),
                 };
                 Optional { item, present: p.filter(|_| p == q) }.into()
             }
             (Some(Optional { .. }), _) => {
-                self.join(&Optional { item: other.clone(), present: Some(true) }.into(), choose)
+                self.join_within(&Optional { item: other.clone(), present: Some(true) }.into(), choose)
             }
             (_, Some(Optional { .. })) => {
-                Self::from(Optional { item: self.clone(), present: Some(true) }).join(other, choose)
+                Self::from(Optional { item: self.clone(), present: Some(true) }).join_within(other, choose)
             }
             (Some(Map { key, value: a, .. }), Some(Map { value: b, .. })) => {
-                Map { key: *key, value: a.join(b, choose), entries: None }.into()
+                Map { key: *key, value: a.join_within(b, choose), entries: None }.into()
             }
             _ => Self::UNKNOWN,
         }
     }
 
-    fn join_tensors(&self, other: &Self, dim: &mut dyn FnMut(Dim, Dim) -> Dim) -> Self {
+    fn join_tensors(&self, other: &Self, dim: &mut dyn FnMut(Dim, Dim, Range) -> Dim) -> Self {
         let shapes = self.dims().zip(other.dims()).filter(|(a, b)| a.len() == b.len());
-        let shape = shapes.map(|(a, b)| a.iter().zip(b).map(|(&a, &b)| dim(a, b)).collect());
+        let shape = shapes.map(|(a, b)| a.iter().zip(b).map(|(&a, &b)| dim(a, b, Range::SIZE)).collect());
         let mut joined = Self::tensor(self.elem.or(other.elem), shape);
         match (&self.contents, &other.contents) {
             (Contents::Const(a), Contents::Const(b))
@@ -84,7 +94,9 @@ impl Fact {
             (Contents::Splat(a), Contents::Splat(b)) if a == b => joined.contents = self.contents.clone(),
             _ if self.shape == other.shape => {
                 if let Some((a, b)) = self.elements().zip(other.elements()).filter(|(a, _)| a.len() <= 16) {
-                    joined.set_elements(&a.iter().zip(b).map(|(&a, b)| dim(a, b)).collect::<DimVec>());
+                    joined.set_elements(
+                        &a.iter().zip(b).map(|(&a, b)| dim(a, b, Range::ALL)).collect::<DimVec>(),
+                    );
                 }
             }
             _ => {}

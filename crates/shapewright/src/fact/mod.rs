@@ -3,15 +3,18 @@
 mod contents;
 mod declared;
 mod merge;
+mod sequence;
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use shapewright_dim::{Dim, Dims};
 use shapewright_ir::tensor::Sizes;
 use shapewright_ir::{Array, ElemType, Tensor};
 use smallvec::SmallVec;
 
 pub use contents::{Contents, Ramp, Ratio};
+pub use sequence::VARIES;
 
 /// A shape or a short list of sizes under construction.
 pub type DimVec = SmallVec<[Dim; 6]>;
@@ -30,8 +33,8 @@ pub struct Fact {
 #[derive(Clone, Debug)]
 pub enum Container {
     Sequence {
-        /// Holds for each item. An unknown size in it stands for the same size in all of them, so
-        /// where items may differ it must be [`Fact::detached`] on the way out.
+        /// The type and shape of every item, without contents. A formula in it, exact or not, is one
+        /// size that all items share; any other axis is [`VARIES`]. If `len` is 0 only the type counts.
         item: Fact,
         len: Dim,
         /// Each item, if the length is a known constant.
@@ -139,13 +142,6 @@ impl Fact {
         }
     }
 
-    /// The same fact with a new unknown for each size that is not exact.
-    pub fn detached(&self, d: &Dims, reason: &'static str) -> Self {
-        let mut fact = self.clone();
-        fact.map_dims(&mut |dim| if d.is_exact(dim) { dim } else { d.unknown_within(reason, d.range(dim)) });
-        fact
-    }
-
     /// `float32[batch, 3]`, `float32[*]` for an unknown rank, `sequence<int64[2]>`.
     pub fn show(&self, d: &Dims) -> String {
         match self.container.as_deref() {
@@ -153,8 +149,9 @@ impl Fact {
             Some(Container::Optional { item, .. }) => format!("optional<{}>", item.show(d)),
             Some(Container::Map { key, value, .. }) => format!("map<{key}, {}>", value.show(d)),
             None => {
-                let shape = self.dims().map_or("[*]".into(), |shape| d.show_shape(shape));
-                format!("{}{shape}", self.elem.map_or("?", ElemType::name))
+                let size = |&dim: &Dim| if dim == VARIES { "?".into() } else { d.show(dim) };
+                let shape = self.dims().map_or("*".into(), |shape| shape.iter().map(size).join(", "));
+                format!("{}[{shape}]", self.elem.map_or("?", ElemType::name))
             }
         }
     }

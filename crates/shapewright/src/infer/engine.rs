@@ -27,6 +27,8 @@ pub(crate) enum Effort {
     Infer,
     /// Whatever gives the same on every run, and involves no tensor of more elements than this.
     Fold(usize),
+    /// Everything, with random operators drawing from this seed.
+    Run(u64),
 }
 
 impl Effort {
@@ -34,7 +36,12 @@ impl Effort {
         match self {
             Self::Infer => 0,
             Self::Fold(limit) => limit,
+            Self::Run(_) => usize::MAX,
         }
+    }
+
+    pub fn is_run(self) -> bool {
+        matches!(self, Self::Run(_))
     }
 }
 
@@ -117,6 +124,11 @@ impl Engine<'_> {
     /// Infers `node` and stores the facts of its results.
     pub fn node(&self, node: NodeId, frame: &Frame) {
         let results = self.results(node, frame);
+        if self.findings().open_loops > 0 {
+            let computed = results.iter().filter_map(Fact::as_const).map(|tensor| tensor.len() as u64 / 1000);
+            let findings = &mut *self.findings();
+            findings.loop_steps = computed.fold(findings.loop_steps.saturating_add(1), u64::saturating_add);
+        }
         for (slot, fact) in self.graph()[node].outputs().iter().zip(results) {
             if let Some(value) = *slot {
                 self.store(value, fact);

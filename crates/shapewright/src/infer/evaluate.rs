@@ -24,13 +24,13 @@ impl Engine<'_> {
             return Ok(());
         }
         let outcome = match op.flow(cx) {
-            Flow::Random => Ok(()),
+            Flow::Random if !cx.frame.effort.is_run() => Ok(()),
             _ if is_affordable(op, cx) => on_constants(op, cx),
             _ if cx.outputs.borrow().iter().all(has_contents) => Ok(()),
             Flow::Elementwise => on_splats(op, cx),
             Flow::Moves(moved) => on_indices(op, cx, &|operand| moved.contains(&operand.index)),
             Flow::MovesAll => on_indices(op, cx, &|_| true),
-            Flow::Computed => Ok(()),
+            Flow::Computed | Flow::Random => Ok(()),
         };
         match outcome {
             Err(Stop::Unknown(reason)) => {
@@ -54,7 +54,7 @@ fn is_affordable(op: &dyn Op, cx: &Infer) -> bool {
     let present =
         || outputs.iter().enumerate().filter(|(index, _)| cx.has_output(*index)).map(|(_, fact)| fact);
     let limit = |fact: &Fact| match cx.frame.effort {
-        Effort::Fold(limit) => limit,
+        Effort::Fold(_) | Effort::Run(_) => cx.frame.effort.max_elements(),
         Effort::Infer if present().any(|result| result.sizes().is_none()) => MAX_INSPECTED_ELEMENTS,
         Effort::Infer if matches!(fact.elem, Some(ElemType::I64 | ElemType::I32 | ElemType::Bool)) => {
             MAX_INFERRED_INTEGERS

@@ -15,6 +15,7 @@ use shapewright_dim::Dims;
 use shapewright_ir::{Attribute, Model, NodeId, ValueId};
 
 pub use annotate::Annotation;
+pub(crate) use call::Trial;
 pub use conditions::{Assumption, Requirement};
 pub(crate) use engine::{Effort, Engine, Frame};
 pub use input_sizes::{InputSizes, UsageError};
@@ -47,8 +48,12 @@ pub(crate) struct Findings {
     pub claims: claims::Trust,
     /// The parameters that the calls under way leave out.
     pub omitted_arguments: Vec<ValueId>,
-    /// How many nodes have been visited again for loops.
+    /// The work done in the bodies of loops: see [`MAX_LOOP_STEPS`](crate::limits::MAX_LOOP_STEPS).
     pub loop_steps: u64,
+    /// How many loops are under way.
+    pub open_loops: usize,
+    /// How often each random node has drawn.
+    pub draws: FxHashMap<NodeId, u64>,
 }
 
 /// Verifies `model` and infers a fact for each of its values. Its nodes are sorted if they were not.

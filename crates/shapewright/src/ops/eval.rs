@@ -101,6 +101,18 @@ impl Eval<'_> {
     pub fn afford(&self, shape: &[usize]) -> Result<usize> {
         let limit = self.frame.effort.max_elements().max(crate::limits::MAX_INSPECTED_ELEMENTS);
         let count = shapewright_ir::tensor::layout::count(shape).filter(|&count| count <= limit);
-        count.ok_or(Stop::Unknown("evaluating it needs too much memory"))
+        let count = count.ok_or(Stop::Unknown(NO_MEMORY))?;
+        reserve::<u64>(count).map(|()| count)
     }
+}
+
+const NO_MEMORY: &str = "evaluating it needs too much memory";
+
+/// Stops unless the system would grant memory for `count` values. A failed allocation aborts.
+pub(crate) fn reserve<T>(count: usize) -> Result<()> {
+    let mut probe = Vec::<T>::new();
+    let granted = count < 1 << 24 || probe.try_reserve_exact(count).is_ok();
+    // The allocation must not be optimised away.
+    std::hint::black_box(probe);
+    granted.then_some(()).ok_or(Stop::Unknown(NO_MEMORY))
 }

@@ -13,6 +13,7 @@ pub mod ml;
 pub mod nn;
 pub mod obsolete;
 pub mod quant;
+pub mod random;
 pub mod sequence;
 pub mod signal;
 pub mod tensor;
@@ -24,6 +25,7 @@ use shapewright_ir::{Attribute, OpKind};
 
 pub use attrs::{Attrs, FromAttr};
 pub use context::Infer;
+pub(crate) use eval::reserve;
 pub use eval::{Eval, Outputs};
 pub use operand::{Measure, Operand};
 
@@ -190,6 +192,7 @@ impl Rule {
             quant::rule,
             control::rule,
             sequence::rule,
+            random::rule,
             ml::rule,
             signal::rule,
             text::rule,
