@@ -71,7 +71,8 @@ impl Engine<'_> {
             .filter(|&index| argument(index).is_none())
             .map(|index| parameters[index])
             .collect();
-        let (outer, reported) = (self.findings().omitted_arguments.len(), self.findings().diagnostics.len());
+        let outer = self.findings().omitted_arguments.len();
+        let reported = self.findings().diagnostics.len();
         self.findings().omitted_arguments.extend(omitted);
         let inner = Frame {
             opsets: &function.opsets,
@@ -128,7 +129,8 @@ impl Infer<'_> {
     /// Nothing that is learnt inside is known afterwards.
     pub(crate) fn try_out(&self, region: RegionId, inputs: &[Fact], premise: &Cond) -> Trial {
         let findings = || self.engine.findings();
-        let (required, reported) = (findings().requirements.len(), findings().diagnostics.len());
+        let required = findings().requirements.len();
+        let reported = findings().diagnostics.len();
         let scope = self.dims.open_scope();
         self.dims.assume(premise);
         let outputs = self.walk(region, inputs, false);
