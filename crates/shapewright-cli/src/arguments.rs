@@ -24,6 +24,8 @@ pub struct Arguments {
 pub enum Command {
     /// Give every tensor its type and shape
     Infer(commands::infer::Arguments),
+    /// Make a model smaller without changing what it computes
+    Simplify(commands::simplify::Arguments),
     /// Verify a model, and say at which sizes it works
     Check(commands::check::Arguments),
     /// Show a model as MLIR text, or convert it to and from that
@@ -34,6 +36,7 @@ impl Command {
     pub fn model(&self) -> &ModelArguments {
         match self {
             Self::Infer(arguments) => &arguments.model,
+            Self::Simplify(arguments) => &arguments.model,
             Self::Check(arguments) => &arguments.model,
             Self::Print(arguments) => &arguments.model,
         }

@@ -25,6 +25,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     };
     let outcome = match &command {
         Command::Infer(arguments) => commands::infer::run(arguments),
+        Command::Simplify(arguments) => commands::simplify::run(arguments),
         Command::Check(arguments) => commands::check::run(arguments),
         Command::Print(arguments) => commands::print::run(arguments),
     };

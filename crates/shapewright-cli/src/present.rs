@@ -67,17 +67,6 @@ impl Summary {
         self.section("Outputs", outputs(session).map(row));
     }
 
-    pub fn assumptions(&mut self, session: &Session) {
-        let rows = session.analysis.assumptions().into_iter().map(|assumption| {
-            let node = describe_node(&session.model.graph, assumption.node);
-            [
-                session.analysis.dims.show_cond(&assumption.cond),
-                format!("so that {} in {node}", assumption.reason),
-            ]
-        });
-        self.section("Assumes", rows);
-    }
-
     /// A reader that has gone away is no failure of ours.
     pub fn print(self) {
         let _ = anstream::stdout().write_all(self.0.as_bytes());
@@ -123,6 +112,17 @@ pub fn tensors_json<'a>(session: &Session, tensors: impl Iterator<Item = (&'a st
         json!({"name": name, "type": fact.show(d), "element": fact.elem.map(|elem| elem.name()), "shape": shape})
     };
     tensors.map(entry).collect()
+}
+
+pub fn assumption_rows(session: &Session) -> Vec<[String; 2]> {
+    let rows = session.analysis.assumptions().into_iter().map(|assumption| {
+        let node = describe_node(&session.model.graph, assumption.node);
+        [
+            session.analysis.dims.show_cond(&assumption.cond),
+            format!("so that {} in {node}", assumption.reason),
+        ]
+    });
+    rows.collect()
 }
 
 pub fn assumptions_json(session: &Session) -> Value {

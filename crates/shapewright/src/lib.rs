@@ -7,6 +7,7 @@ pub mod infer;
 pub mod limits;
 mod listing;
 pub mod ops;
+pub mod rewrite;
 
 pub use diagnostic::{Diagnostic, Label, Severity, describe_node, node_name};
 pub use fact::Fact;

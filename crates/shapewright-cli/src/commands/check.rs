@@ -27,7 +27,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
             [analysis.dims.show_cond(&requirement.cond), describe_node(graph, requirement.node)]
         });
         summary.section("Requires", rows);
-        summary.assumptions(&session);
+        summary.section("Assumes", present::assumption_rows(&session));
         summary.line(format!("The model is valid. Checked in {}.", present::elapsed(&session)));
         summary.print();
     }

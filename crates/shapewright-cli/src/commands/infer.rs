@@ -38,7 +38,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     }
     let mut summary = Summary::default();
     summary.interface(&session);
-    summary.assumptions(&session);
+    summary.section("Assumes", present::assumption_rows(&session));
     summary.line(format!("{exact} of {} tensors have an exact shape.", computed().count()));
     summary.line(match arguments.output.as_ref().zip(saved) {
         Some((path, saved)) => format!(

@@ -1,0 +1,131 @@
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use itertools::Itertools;
+use serde_json::json;
+use shapewright::rewrite::{Rewrite, SimplifyError, SimplifyOptions, operator_counts, simplify};
+
+use crate::arguments::ModelArguments;
+use crate::present::{self, Summary};
+use crate::session::{Failure, Session};
+
+#[derive(clap::Args)]
+#[command(mut_arg("path", |path| path.required(false).required_unless_present("list_rewrites").default_value_if("list_rewrites", "true", "-")))]
+pub struct Arguments {
+    #[command(flatten)]
+    pub model: ModelArguments,
+
+    /// Write the simplified model here. It may be the model's own file
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+
+    /// Make constants of initializers that are also inputs
+    #[arg(long)]
+    freeze_weights: bool,
+
+    /// Cut the model: make these tensors its inputs
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    inputs: Vec<String>,
+
+    /// Cut the model: make these tensors its outputs
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    outputs: Vec<String>,
+
+    /// Leave these rewrites out
+    #[arg(long, value_name = "REWRITE", value_delimiter = ',')]
+    skip: Vec<String>,
+
+    /// Stop after this many rewrites, to find one that causes a problem
+    #[arg(long, value_name = "N")]
+    max_rewrites: Option<usize>,
+
+    /// List the rewrites, and do nothing else
+    #[arg(long)]
+    list_rewrites: bool,
+}
+
+pub fn run(arguments: &Arguments) -> Result<(), Failure> {
+    if arguments.list_rewrites {
+        list_rewrites(arguments.model.json);
+        return Ok(());
+    }
+    let mut session = Session::open_valid(&arguments.model)?;
+    let before = operator_counts(&session.model);
+    let bytes_before: u64 =
+        session.model.files.iter().filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum();
+    let (assumptions, assumptions_json) =
+        (present::assumption_rows(&session), present::assumptions_json(&session));
+    let options = SimplifyOptions {
+        skip: arguments.skip.clone(),
+        max_rewrites: arguments.max_rewrites,
+        freeze_weights: arguments.freeze_weights,
+        inputs: arguments.inputs.clone(),
+        outputs: arguments.outputs.clone(),
+    };
+    let simplified =
+        simplify(&mut session.model, std::mem::take(&mut session.analysis), &options).map_err(|error| {
+            match error {
+                SimplifyError::Usage(usage) => usage.into(),
+                other => Failure::File(other.to_string()),
+            }
+        })?;
+    (session.analysis, session.source) = (simplified.analysis, None);
+    let saved = arguments.output.as_ref().map(|path| session.save(path)).transpose()?;
+    let after = operator_counts(&session.model);
+    let total = |counts: &BTreeMap<String, usize>| counts.values().sum::<usize>();
+
+    if arguments.model.json {
+        let mut report = session.json(json!({
+            "nodes": {"before": total(&before), "after": total(&after)},
+            "operators": {"before": before, "after": after},
+            "bytes": {"before": bytes_before, "after": saved.map(|saved| saved.bytes)},
+            "rewrites": simplified.counts,
+            "stopped_after": simplified.stopped_after,
+            "remarks": simplified.remarks,
+        }));
+        report["assumes"] = assumptions_json;
+        present::print_json(&report);
+        return session.finish();
+    }
+    let mut summary = Summary::default();
+    summary.interface(&session);
+    let counts = before
+        .keys()
+        .merge(after.keys())
+        .dedup()
+        .map(|op| (op, [&before, &after].map(|counts| counts.get(op).copied().unwrap_or(0))));
+    let changed = counts
+        .filter(|(_, [old, new])| old != new)
+        .sorted_by_key(|(_, [old, new])| std::cmp::Reverse(old.abs_diff(*new)));
+    summary.section("Operators", changed.map(|(op, [old, new])| [op.clone(), format!("{old:>6} -> {new}")]));
+    let applied = simplified.counts.iter().sorted_by_key(|(_, count)| std::cmp::Reverse(**count));
+    summary.section("Rewrites", applied.map(|(name, count)| [name.to_string(), format!("{count:>6}")]));
+    summary.section("Assumes", assumptions);
+    summary.section("Remarks", simplified.remarks.into_iter().map(|remark| [remark]));
+    simplified.stopped_after.into_iter().for_each(|last| summary.line(format!("Stopped after {last}.")));
+    summary.line(format!("Nodes: {} -> {}.", total(&before), total(&after)));
+    summary.line(match arguments.output.as_ref().zip(saved) {
+        Some((path, saved)) => {
+            let data = saved.data_file.map(|file| format!(" and {}", file.display())).unwrap_or_default();
+            let [old, new] = [bytes_before, saved.bytes].map(present::bytes);
+            format!("Wrote {}{data} ({old} -> {new}) in {}.", path.display(), present::elapsed(&session))
+        }
+        None => format!("Took {}. Give -o to write the simplified model.", present::elapsed(&session)),
+    });
+    summary.print();
+    session.finish()
+}
+
+fn list_rewrites(as_json: bool) {
+    if as_json {
+        return present::print_json(
+            &Rewrite::all()
+                .map(|rewrite| json!({"name": rewrite.name, "summary": rewrite.summary}))
+                .collect(),
+        );
+    }
+    let mut summary = Summary::default();
+    let width = Rewrite::all().map(|rewrite| rewrite.name.len()).max().unwrap_or(0);
+    Rewrite::all().for_each(|rewrite| summary.line(format!("{:width$}  {}", rewrite.name, rewrite.summary)));
+    summary.print();
+}

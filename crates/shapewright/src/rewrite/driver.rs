@@ -1,0 +1,400 @@
+//! One round of rewriting: the worklist, the committing of patches, and the removal of dead code.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+use shapewright_ir::onnx::wire;
+use shapewright_ir::{Def, Graph, Initializer, Model, NodeId, OpKind, ValueId};
+
+use super::duplicates::Duplicates;
+use super::{Patch, Rewrite, Simplified, SimplifyOptions, materialize, rules};
+use crate::infer::UsageError;
+use crate::{Analysis, describe_node};
+
+/// The most rewrites for each node of a round. Only rewrites that undo each other could reach it.
+const REWRITES_PER_NODE: usize = 64;
+
+/// What lasts from round to round.
+pub(crate) struct Progress {
+    skip: Vec<&'static str>,
+    fuel: usize,
+    counts: BTreeMap<&'static str, usize>,
+    stopped_after: Option<String>,
+    /// The bytes that constants have grown by.
+    pub growth: usize,
+}
+
+impl Progress {
+    pub fn new(options: &SimplifyOptions) -> Result<Self, UsageError> {
+        let known = |name: &String| {
+            Rewrite::all().map(|rewrite| rewrite.name).find(|known| known == name).ok_or_else(|| {
+                UsageError(format!(
+                    "there is no rewrite `{name}`; the rewrites are {}",
+                    Rewrite::all().map(|rewrite| rewrite.name).join(", ")
+                ))
+            })
+        };
+        let skip = options.skip.iter().map(known).try_collect()?;
+        Ok(Self {
+            skip,
+            fuel: options.max_rewrites.unwrap_or(usize::MAX),
+            counts: BTreeMap::new(),
+            stopped_after: None,
+            growth: 0,
+        })
+    }
+
+    pub fn allows(&self, name: &str) -> bool {
+        self.fuel > 0 && !self.skip.contains(&name)
+    }
+
+    pub fn count(&mut self, name: &'static str, subject: impl FnOnce() -> String) {
+        *self.counts.entry(name).or_default() += 1;
+        self.fuel = self.fuel.saturating_sub(1);
+        if self.fuel == 0 {
+            self.stopped_after = Some(format!("{name} on {}", subject()));
+        }
+    }
+
+    pub fn finish(self, analysis: Analysis, remarks: Vec<String>) -> Simplified {
+        Simplified { analysis, counts: self.counts, stopped_after: self.stopped_after, remarks }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Trait {
+    Queued = 1,
+    /// A result reaches a quantiser.
+    FeedsQuantizer = 2,
+    /// A result reaches a node that depends on the model's inputs.
+    FeedsComputation = 4,
+}
+
+#[derive(Default)]
+pub(crate) struct Round {
+    queue: VecDeque<NodeId>,
+    traits: Vec<u8>,
+    pub(super) duplicates: Duplicates,
+    /// Values that annotations refer to by name.
+    pinned: FxHashSet<ValueId>,
+    /// The runtime's own operators that the model has already.
+    pub(super) nonstandard: FxHashSet<OpKind>,
+    pub(super) formulas: materialize::Formulas,
+    /// For each deferred constant, how many evaluations reading it takes.
+    pub(super) deferred_work: FxHashMap<ValueId, usize>,
+    pub(super) again: bool,
+}
+
+impl Round {
+    pub(super) fn has(&self, node: NodeId, wanted: Trait) -> bool {
+        self.traits.get(node.index()).is_some_and(|traits| traits & wanted as u8 != 0)
+    }
+
+    fn traits_mut(&mut self, node: NodeId) -> &mut u8 {
+        self.traits.resize(self.traits.len().max(node.index() + 1), 0);
+        &mut self.traits[node.index()]
+    }
+
+    pub(super) fn enqueue(&mut self, node: NodeId) {
+        if !self.has(node, Trait::Queued) {
+            *self.traits_mut(node) |= Trait::Queued as u8;
+            self.queue.push_back(node);
+        }
+    }
+
+    fn enqueue_users(&mut self, graph: &Graph, value: ValueId) {
+        graph[value].uses().iter().for_each(|user| self.enqueue(user.node));
+    }
+
+    /// Gives `wanted` to `nodes` and to everything that they are computed from.
+    fn mark_upstream(&mut self, graph: &Graph, mut nodes: Vec<NodeId>, wanted: Trait) {
+        while let Some(node) = nodes.pop() {
+            if !self.has(node, wanted) {
+                *self.traits_mut(node) |= wanted as u8;
+                // What enters a subgraph as an input comes from its owner, and from its own outputs.
+                nodes.extend(graph[node].used_values().filter_map(|value| match graph[value].def() {
+                    Def::Input => graph[graph[value].region()].owner(),
+                    _ => graph[value].producer(),
+                }));
+                nodes.extend(graph[node].regions().map(|region| graph[region].terminator()));
+            }
+        }
+    }
+
+    fn survey(model: &Model) -> Self {
+        const DEVICE_CONFIGURATIONS: u32 = 10;
+        const QUANTIZATION_ANNOTATION: u32 = 14;
+        let (graph, mut round) = (&model.graph, Self::default());
+        let nodes = graph.nodes_within(model.main).collect_vec();
+        let mut varies = vec![false; graph.node_capacity()];
+        for &node in &nodes {
+            let mut sources = graph[node].used_values().map(|value| graph[value].def());
+            varies[node.index()] = sources.any(|def| {
+                def == Def::Input || matches!(def, Def::Node(source, _) if varies[source.index()])
+            });
+            if model.opsets.schema(graph[node].op).is_some_and(|schema| !schema.standard) {
+                round.nonstandard.insert(graph[node].op);
+            }
+            if graph[node].extra.fields(DEVICE_CONFIGURATIONS).next().is_some() {
+                round.pinned.extend(graph[node].used_values().chain(graph[node].results()));
+            }
+        }
+        round.mark_upstream(
+            graph,
+            nodes.iter().copied().filter(|node| varies[node.index()]).collect(),
+            Trait::FeedsComputation,
+        );
+        let quantizes = |node: &NodeId| {
+            graph[*node].op.name().contains("Quantize") && !graph[*node].op.name().starts_with("Dequantize")
+        };
+        round.mark_upstream(graph, nodes.iter().copied().filter(quantizes).collect(), Trait::FeedsQuantizer);
+
+        let mut annotated = FxHashSet::default();
+        let annotations =
+            graph[model.main].extra.fields(QUANTIZATION_ANNOTATION).flat_map(|field| field.bytes());
+        for field in annotations.flat_map(wire::fields).flatten() {
+            annotated.extend(if field.number() == 1 {
+                field.str().ok()
+            } else {
+                field.bytes().ok().and_then(|entry| Some(wire::entry(entry).ok()?.1))
+            });
+        }
+        if !annotated.is_empty() {
+            round.pinned.extend(
+                graph.values(model.main).filter(|&value| annotated.contains(graph[value].name.as_str())),
+            );
+        }
+        round
+    }
+}
+
+pub(super) struct Driver<'a> {
+    pub model: &'a mut Model,
+    pub analysis: &'a mut Analysis,
+    pub progress: &'a mut Progress,
+    pub round: Round,
+    /// The rewrites for each operator, found when it is first met.
+    by_root: Vec<Option<&'static [&'static Rewrite]>>,
+    steps_left: usize,
+}
+
+/// Rewrites until nothing applies. Says whether another round would find more.
+pub(super) fn run(
+    model: &mut Model,
+    analysis: &mut Analysis,
+    progress: &mut Progress,
+) -> Result<bool, String> {
+    let steps_left = REWRITES_PER_NODE * (model.graph.node_capacity() + 1);
+    let mut driver = Driver {
+        round: Round::survey(model),
+        model,
+        analysis,
+        progress,
+        by_root: vec![None; OpKind::COUNT],
+        steps_left,
+    };
+    driver.remove_dead_code();
+    driver.merge_constants();
+    driver.sweep(&[&rules::FOLD_KNOWN]);
+    driver.model.graph.sort(driver.model.main);
+    materialize::detach_formulas(&mut driver);
+    driver.model.graph.nodes_within(driver.model.main).for_each(|node| driver.round.enqueue(node));
+    driver.drain();
+    materialize::build_formulas(&mut driver)?;
+    driver.remove_dead_code();
+    Ok(driver.round.again && driver.progress.fuel > 0)
+}
+
+impl Driver<'_> {
+    pub fn patch(&mut self, root: NodeId) -> Patch<'_> {
+        let (added, constants, replacements) = Default::default();
+        let Self { model, analysis, progress, round, .. } = self;
+        Patch {
+            model,
+            analysis,
+            round,
+            progress,
+            root,
+            added,
+            constants,
+            replacements,
+            growth: 0,
+            edited: false,
+        }
+    }
+
+    /// Tries `rewrites` once on every node, in order.
+    fn sweep(&mut self, rewrites: &[&'static Rewrite]) {
+        for node in self.model.graph.nodes_within(self.model.main).collect_vec() {
+            self.visit(node, rewrites);
+        }
+        // Everything is queued in order later on.
+        while let Some(node) = self.round.queue.pop_front() {
+            *self.round.traits_mut(node) &= !(Trait::Queued as u8);
+        }
+    }
+
+    fn drain(&mut self) {
+        while let Some(node) = self.round.queue.pop_front() {
+            *self.round.traits_mut(node) &= !(Trait::Queued as u8);
+            let op = self.model.graph[node].op;
+            let rewrites = *self.by_root[op as usize].get_or_insert_with(|| rules::for_root(op));
+            self.visit(node, rewrites);
+        }
+    }
+
+    fn visit(&mut self, node: NodeId, rewrites: &[&'static Rewrite]) {
+        let slots = &self.model.graph[node];
+        if slots.is_removed()
+            || slots.op == OpKind::Return
+            || self.analysis.findings.untouchable.contains(&node)
+            || self.steps_left == 0
+        {
+            return;
+        }
+        for rewrite in rewrites {
+            if self.progress.allows(rewrite.name)
+                && self.attempt(node, Some(rewrite.name), |patch| (rewrite.apply)(patch, node))
+            {
+                self.steps_left -= 1;
+                return;
+            }
+        }
+    }
+
+    /// Builds a patch, and commits or drops it. With a `name`, it is counted.
+    pub fn attempt(
+        &mut self,
+        root: NodeId,
+        name: Option<&'static str>,
+        build: impl FnOnce(&mut Patch) -> Option<()>,
+    ) -> bool {
+        let mut patch = self.patch(root);
+        let built = build(&mut patch).is_some();
+        let Patch { added, constants, replacements, growth, edited, .. } = patch;
+        let commits = built
+            && (edited
+                || (!replacements.is_empty()
+                    && replacements.iter().all(|&(old, new)| self.may_replace(old, new))));
+        let mut unused = constants;
+        unused.extend(added.iter().flat_map(|&node| self.model.graph[node].results()));
+        if commits {
+            self.progress.growth += growth;
+            name.into_iter()
+                .for_each(|name| self.progress.count(name, || describe_node(&self.model.graph, root)));
+            let inherited = *self.round.traits_mut(root) & !(Trait::Queued as u8);
+            for &node in &added {
+                *self.round.traits_mut(node) |= inherited;
+                self.round.enqueue(node);
+            }
+            for &(old, new) in &replacements {
+                self.replace(root, old, new, unused.contains(&new));
+            }
+            unused.extend(replacements.iter().map(|pair| pair.0));
+            self.round.enqueue(root);
+        }
+        self.remove_unused(unused, commits);
+        commits
+    }
+
+    fn may_replace(&self, old: ValueId, new: ValueId) -> bool {
+        let graph = &self.model.graph;
+        let renames_pinned =
+            self.round.pinned.contains(&old) || (self.round.pinned.contains(&new) && graph.is_returned(old));
+        !renames_pinned
+            && graph.is_visible(new, graph[old].region())
+            && !self.analysis.fact(old).contradicts(self.analysis.fact(new), &self.analysis.dims)
+    }
+
+    fn replace(&mut self, root: NodeId, old: ValueId, new: ValueId, is_new: bool) {
+        let graph = &mut self.model.graph;
+        // In a branch, more may be known of a value than holds outside.
+        if graph[old].region() == graph[new].region() {
+            let known = self.analysis.fact(old).clone();
+            if let Some(fact) = self.analysis.findings.facts.get_mut(new.index()) {
+                fact.refine(&known, &self.analysis.dims);
+            }
+        }
+        if is_new && graph[new].uses().is_empty() {
+            graph[new].name = graph[old].name.clone();
+            graph[new].ty = graph[old].ty.clone().filter(|_| graph[new].producer().is_some());
+            graph[new].extra = std::mem::take(&mut graph[old].extra);
+            if let Some(node) = graph[new].producer().filter(|&node| graph[node].name.is_empty()) {
+                graph[node].name = graph[root].name.clone();
+            }
+        }
+        if let Some((from, to)) = graph[old].producer().zip(graph[new].producer()).filter(|_| !is_new) {
+            for wanted in [Trait::FeedsQuantizer, Trait::FeedsComputation]
+                .into_iter()
+                .filter(|&wanted| self.round.has(from, wanted))
+                .collect_vec()
+            {
+                self.round.mark_upstream(graph, vec![to], wanted);
+            }
+        }
+        self.round.enqueue_users(graph, old);
+        graph.replace_uses(old, new);
+    }
+
+    /// Removes the nodes and constants behind those of `values` that nothing uses, and so on upwards.
+    fn remove_unused(&mut self, mut values: Vec<ValueId>, revisit: bool) {
+        let graph = &mut self.model.graph;
+        while let Some(value) = values.pop() {
+            match (graph[value].uses(), graph[value].def()) {
+                // A pattern that needs a private value may match now, from this user or the next.
+                (&[user], Def::Node(..)) if revisit => {
+                    self.round.enqueue(user.node);
+                    graph[user.node]
+                        .results()
+                        .filter(|&result| graph[result].uses().len() <= 4)
+                        .for_each(|result| self.round.enqueue_users(graph, result));
+                }
+                ([], Def::Constant) if !self.round.pinned.contains(&value) => graph.remove_constant(value),
+                ([], Def::Node(node, _))
+                    if graph[node].results().all(|result| graph[result].uses().is_empty()) =>
+                {
+                    values.extend(graph[node].used_values());
+                    if graph[node].has_regions() {
+                        values.extend(graph.captures(node));
+                    }
+                    graph.remove_node(node);
+                }
+                ([], Def::Node(node, _)) if revisit => self.round.enqueue(node),
+                _ => {}
+            }
+        }
+    }
+
+    fn remove_dead_code(&mut self) {
+        let graph = &self.model.graph;
+        let values =
+            graph.regions_within(self.model.main).into_iter().flat_map(|region| graph.values(region));
+        let unused = values.filter(|&value| graph[value].uses().is_empty()).collect();
+        self.remove_unused(unused, false);
+    }
+
+    /// Makes equal initializers one, and lets new constants find them.
+    fn merge_constants(&mut self) {
+        let graph = &mut self.model.graph;
+        for region in graph.regions_within(self.model.main) {
+            for value in graph.initializers(region).collect_vec() {
+                let (Def::Constant, Some(Initializer::Dense(tensor))) =
+                    (graph[value].def(), graph[value].initializer.clone())
+                else {
+                    continue;
+                };
+                let first = self.round.duplicates.constant(graph, region, &tensor, |_| value);
+                if first != value
+                    && self.progress.allows(rules::MERGE_CONSTANTS.name)
+                    && !self.round.pinned.contains(&value)
+                    && !graph.is_returned(value)
+                {
+                    self.progress.count(rules::MERGE_CONSTANTS.name, || format!("`{}`", graph[value].name));
+                    graph.replace_uses(value, first);
+                    graph.remove_constant(value);
+                }
+            }
+        }
+    }
+}

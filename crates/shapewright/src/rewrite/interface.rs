@@ -1,0 +1,177 @@
+//! A model's inputs and outputs: changed on request, and otherwise verified to be the same.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use shapewright_dim::{Dim, Dims};
+use shapewright_ir::{Def, Model, OpKind, Port, RegionId, Size, Type, ValueId};
+
+use super::SimplifyOptions;
+use crate::infer::UsageError;
+use crate::{Analysis, Fact};
+
+/// Applies the options that change the interface. Says whether the model needs a new analysis.
+pub(super) fn adjust(
+    model: &mut Model,
+    analysis: &Analysis,
+    options: &SimplifyOptions,
+) -> Result<bool, UsageError> {
+    let main = model.main;
+    if options.freeze_weights || !model.defaults_are_overridable() {
+        model.graph.retain_inputs(main, |graph, input| graph[input].initializer.is_none());
+    }
+    if options.inputs.is_empty() && options.outputs.is_empty() {
+        return Ok(options.freeze_weights);
+    }
+    let find = |names: &[String]| {
+        names.iter().unique().map(|name| find_tensor(model, analysis, name)).collect::<Result<Vec<_>, _>>()
+    };
+    let (inputs, outputs) = (find(&options.inputs)?, find(&options.outputs)?);
+    let graph = &mut model.graph;
+    if !outputs.is_empty() {
+        graph.retain_outputs(main, |_| false);
+        for (value, ty) in outputs {
+            graph.add_output(
+                main,
+                value,
+                Port { name: graph[value].name.clone(), ty: Some(ty), ..Port::default() },
+            );
+        }
+    }
+    let mut listed = Vec::new();
+    for (value, ty) in inputs {
+        if graph[value].def() == Def::Input {
+            listed.push(value);
+            continue;
+        }
+        let input = graph.add_value(main, graph[value].name.clone());
+        (graph[value].name, graph[input].ty) = ("".into(), Some(ty));
+        graph.make_input(input);
+        graph.replace_uses(value, input);
+        listed.push(input);
+    }
+    for node in graph.nodes(main).rev().collect_vec() {
+        if graph[node].results().all(|result| graph[result].uses().is_empty()) {
+            graph.remove_node(node);
+        }
+    }
+    graph.retain_inputs(main, |graph, input| listed.contains(&input) || !graph[input].uses().is_empty());
+    Ok(true)
+}
+
+/// The tensor of this name in the main graph, with the type to declare for it.
+fn find_tensor(model: &Model, analysis: &Analysis, name: &str) -> Result<(ValueId, Arc<Type>), UsageError> {
+    let (graph, d) = (&model.graph, &analysis.dims);
+    let Some(value) = graph.values(model.main).find(|&value| graph[value].name == name) else {
+        let names = graph.values(model.main).map(|value| graph[value].name.as_str());
+        let nearest = names
+            .k_smallest_by_key(5, |other| strsim::levenshtein(name, other))
+            .map(|name| format!("`{name}`"))
+            .join(", ");
+        return Err(UsageError(format!(
+            "the main graph has no tensor `{name}`; the nearest names are {nearest}"
+        )));
+    };
+    let size = &mut |dim: Dim| dim.as_const().map_or_else(|| Size::Named(d.show(dim).into()), Size::Fixed);
+    let ty = analysis
+        .fact(value)
+        .to_type(None, d, size)
+        .ok_or_else(|| UsageError(format!("the type of `{name}` is not known")))?;
+    Ok((value, Arc::new(ty)))
+}
+
+pub(super) fn remarks(model: &Model) -> Vec<String> {
+    let graph = &model.graph;
+    match graph[model.main].inputs().iter().filter(|&&input| graph[input].initializer.is_some()).count() {
+        0 => Vec::new(),
+        count => vec![format!(
+            "initializers that are also inputs stay overridable ({count} here); --freeze-weights makes them constants"
+        )],
+    }
+}
+
+pub(super) fn has_training_information(model: &Model) -> bool {
+    const TRAINING_INFO: u32 = 20;
+    model.extra.fields(TRAINING_INFO).next().is_some()
+}
+
+/// Drops the declared types of intermediate values, which may have been stale all along. Behind an
+/// unknown operator they are all that there is.
+pub(super) fn forget_annotations(model: &mut Model, analysis: &Analysis) {
+    if !analysis.findings.unknown_nodes.is_empty() {
+        return;
+    }
+    for region in model.graph.regions_within(model.main) {
+        for value in model.graph.values(region).collect_vec() {
+            if model.graph[value].def() != Def::Input && model.graph[value].extra.is_empty() {
+                model.graph[value].ty = None;
+            }
+        }
+    }
+}
+
+/// Checks that the outputs of the rewritten model can be those that it had `before`.
+pub(super) fn verify_outputs(
+    model: &Model,
+    before: (&Dims, &[Fact]),
+    analysis: &Analysis,
+) -> Result<(), String> {
+    // The two analyses have pools of their own, so only what is constant in both is compared.
+    let differ = |(old, new): (&[Dim], &[Dim])| {
+        old.len() != new.len()
+            || old.iter().zip(new).any(|(old, new)| old.is_const() && new.is_const() && old != new)
+    };
+    for (old, output) in before.1.iter().zip(model.graph.outputs(model.main)) {
+        let new = analysis.fact(output);
+        if old.type_conflicts(new) || old.dims().zip(new.dims()).is_some_and(differ) {
+            let name = &model.graph[output].name;
+            return Err(format!(
+                "its output `{name}` is {}, and was {}",
+                new.show(&analysis.dims),
+                old.show(before.0)
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// How many nodes of each operator do work, in subgraphs too. A call counts as its function's body.
+pub fn operator_counts(model: &Model) -> BTreeMap<String, usize> {
+    type Counts<'a> = FxHashMap<&'a str, usize>;
+    fn count<'a>(
+        model: &'a Model,
+        body: RegionId,
+        known: &mut FxHashMap<RegionId, Counts<'a>>,
+    ) -> Counts<'a> {
+        if let Some(counts) = known.get(&body) {
+            return counts.clone();
+        }
+        known.insert(body, Counts::default());
+        let mut counts = Counts::default();
+        for node in model
+            .graph
+            .nodes_within(body)
+            .map(|node| &model.graph[node])
+            .filter(|node| node.op != OpKind::Constant)
+        {
+            match model
+                .functions
+                .iter()
+                .find(|function| node.op == OpKind::Custom && function.name == node.callee())
+            {
+                Some(function) => count(model, function.body, known)
+                    .into_iter()
+                    .for_each(|(op, n)| *counts.entry(op).or_default() += n),
+                None => *counts.entry(node.op_type()).or_default() += 1,
+            }
+        }
+        known.insert(body, counts.clone());
+        counts
+    }
+    count(model, model.main, &mut FxHashMap::default())
+        .into_iter()
+        .map(|(op, count)| (op.to_owned(), count))
+        .collect()
+}

@@ -1,0 +1,127 @@
+//! Simplification: small rewrites, run from a worklist until none applies.
+
+mod budget;
+mod build;
+mod driver;
+mod duplicates;
+mod interface;
+mod materialize;
+mod patch;
+mod query;
+mod rules;
+
+use std::collections::BTreeMap;
+
+use shapewright_ir::{Model, NodeId, OpKind};
+
+pub use interface::operator_counts;
+pub(crate) use patch::Patch;
+
+use crate::infer::{Annotation, UsageError};
+use crate::{Analysis, Diagnostic, Fact, analyze};
+
+/// Inference starts afresh after rewrites that may teach it more, at most this often.
+const MAX_ROUNDS: usize = 8;
+
+/// A way to replace some nodes by others that compute the same.
+pub struct Rewrite {
+    pub name: &'static str,
+    pub summary: &'static str,
+    /// The operators that it is tried on. Empty means all.
+    pub(crate) roots: &'static [OpKind],
+    /// Builds the replacement in the patch. `None` if the rewrite does not apply, in which case
+    /// whatever it has built is dropped.
+    pub(crate) apply: fn(&mut Patch, NodeId) -> Option<()>,
+}
+
+impl Rewrite {
+    /// Every rewrite, in the order in which they are tried on a node.
+    pub fn all() -> impl Iterator<Item = &'static Self> {
+        rules::FAMILIES.iter().copied().flatten()
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct SimplifyOptions {
+    /// The names of rewrites to leave out.
+    pub skip: Vec<String>,
+    /// Stop after this many rewrites, to find the one that causes a problem.
+    pub max_rewrites: Option<usize>,
+    /// Treat initializers that are also inputs as constants, and take them out of the inputs.
+    pub freeze_weights: bool,
+    /// If not empty, the tensors that become the model's inputs in place of what computes them.
+    pub inputs: Vec<String>,
+    /// If not empty, the tensors that become the model's outputs.
+    pub outputs: Vec<String>,
+}
+
+/// What [`simplify`] did.
+pub struct Simplified {
+    /// Of the simplified model.
+    pub analysis: Analysis,
+    /// How often each rewrite was applied.
+    pub counts: BTreeMap<&'static str, usize>,
+    /// The last rewrite, with the node that it was applied to, if `max_rewrites` was reached.
+    pub stopped_after: Option<String>,
+    /// What was left as it is, and why.
+    pub remarks: Vec<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum SimplifyError {
+    #[error(transparent)]
+    Usage(#[from] UsageError),
+    #[error("{}", .0.message)]
+    Invalid(Box<Diagnostic>),
+    /// The result failed its own verification, which is a fault of ours.
+    #[error("the simplified model would be wrong, which is a fault in shapewright: {0}")]
+    Unsound(String),
+}
+
+/// Simplifies `model`, whose analysis is `analysis`. After an error the model is not usable.
+pub fn simplify(
+    model: &mut Model,
+    mut analysis: Analysis,
+    options: &SimplifyOptions,
+) -> Result<Simplified, SimplifyError> {
+    let first_error =
+        |analysis: &Analysis| analysis.diagnostics().iter().find(|found| found.is_error()).cloned();
+    let require_valid = |analysis: &Analysis| {
+        first_error(analysis).map_or(Ok(()), |error| Err(SimplifyError::Invalid(error.into())))
+    };
+    require_valid(&analysis)?;
+    let mut progress = driver::Progress::new(options)?;
+    if interface::adjust(model, &analysis, options)? {
+        analysis = analyze(model);
+        require_valid(&analysis)?;
+    }
+    let mut remarks = interface::remarks(model);
+    if interface::has_training_information(model) {
+        remarks.push(
+            "nothing was rewritten, because the model's training information refers to its graph".into(),
+        );
+        return Ok(progress.finish(analysis, remarks));
+    }
+
+    for _ in 0..MAX_ROUNDS {
+        let outputs: Vec<Fact> =
+            model.graph.outputs(model.main).map(|output| analysis.fact(output).clone()).collect();
+        let again = driver::run(model, &mut analysis, &mut progress).map_err(SimplifyError::Unsound)?;
+        interface::forget_annotations(model, &analysis);
+        if !model.legalize().cycles.is_empty() {
+            return Err(SimplifyError::Unsound("its graph has a cycle".into()));
+        }
+        let before = std::mem::replace(&mut analysis, analyze(model));
+        if let Some(error) = first_error(&analysis) {
+            return Err(SimplifyError::Unsound(error.message));
+        }
+        interface::verify_outputs(model, (&before.dims, &outputs), &analysis)
+            .map_err(SimplifyError::Unsound)?;
+        if !again {
+            break;
+        }
+    }
+    remarks.extend(rules::remarks(model, &analysis));
+    analysis.annotate(model, Annotation::KeepInterface);
+    Ok(progress.finish(analysis, remarks))
+}

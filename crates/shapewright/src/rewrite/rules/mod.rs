@@ -1,0 +1,37 @@
+//! The rewrites, by family. Each must make the graph smaller or closer to a normal form, so that
+//! together they come to an end.
+
+mod fold;
+mod redundancy;
+
+use std::sync::OnceLock;
+
+use shapewright_ir::{Model, OpKind};
+
+pub(super) use fold::{FOLD_KNOWN, MERGE_CONSTANTS, REBUILD_SHAPES};
+
+use super::Rewrite;
+use crate::Analysis;
+
+/// What rewrites use.
+mod prelude {
+    pub use shapewright_dim::Dim;
+    pub use shapewright_ir::{Array, Attribute, ElemType, NodeId, OpKind, Tensor, ValueId};
+
+    pub use crate::fact::{Contents, DimVec, Fact};
+    pub(crate) use crate::rewrite::{Patch, Rewrite};
+}
+
+pub(super) static FAMILIES: &[&[Rewrite]] = &[redundancy::REWRITES, fold::REWRITES];
+
+pub(super) fn for_root(op: OpKind) -> &'static [&'static Rewrite] {
+    static BY_ROOT: [OnceLock<Vec<&Rewrite>>; OpKind::COUNT] = [const { OnceLock::new() }; OpKind::COUNT];
+    BY_ROOT[op as usize].get_or_init(|| {
+        Rewrite::all().filter(|rewrite| rewrite.roots.is_empty() || rewrite.roots.contains(&op)).collect()
+    })
+}
+
+/// Why things that users expect to go have stayed in the simplified model.
+pub(super) fn remarks(_model: &Model, _analysis: &Analysis) -> Vec<String> {
+    Vec::new()
+}
