@@ -96,6 +96,12 @@ impl Eval<'_> {
         Ok(self.shaped(0, values)?.into())
     }
 
+    /// The standard leaves the result open, or runtimes disagree on it, so it must not be folded.
+    /// When the model is being run, any of the possible results will do.
+    pub fn runtime_decides(&self, reason: &'static str) -> Result<()> {
+        if self.frame.effort.is_run() { Ok(()) } else { Err(Stop::Unknown(reason)) }
+    }
+
     /// Stops unless a buffer of this shape is affordable. The operands and the inferred results
     /// have been checked; an evaluator asks before it allocates something that may be much larger.
     pub fn afford(&self, shape: &[usize]) -> Result<usize> {

@@ -105,6 +105,23 @@ pub enum Stop {
     Invalid(Box<Diagnostic>),
 }
 
+impl Stop {
+    /// An error with another message. Its labels and notes stay.
+    pub fn reworded(self, message: String) -> Self {
+        match self {
+            Self::Invalid(problem) => Diagnostic { message, ..*problem }.into(),
+            unknown => unknown,
+        }
+    }
+
+    pub fn labels_mut(&mut self) -> &mut [crate::Label] {
+        match self {
+            Self::Invalid(problem) => &mut problem.labels,
+            Self::Unknown(_) => &mut [],
+        }
+    }
+}
+
 pub type Result<T, E = Stop> = std::result::Result<T, E>;
 
 impl From<Diagnostic> for Stop {

@@ -7,7 +7,7 @@ use crate::ops::prelude::*;
 
 /// Formulas over data with larger coefficients than this are dropped: the data may be a hash that
 /// is meant to wrap around. Floats with larger ones would round at ordinary sizes.
-const MAX_COEFFICIENT: u64 = 1 << 14;
+pub const MAX_COEFFICIENT: u64 = 1 << 14;
 
 /// Whether some operand has formulas. Constants are left to the evaluator.
 pub fn has_formulas(cx: &Infer) -> bool {
