@@ -64,8 +64,13 @@ impl Op for ConstantOfShape {
 
 /// The elements of a 1-D operand that lists sizes, none of which may be negative.
 pub fn sizes_in(cx: &Infer, operand: Operand) -> Result<DimVec> {
-    let d = cx.dims;
     operand.require_rank(1)?;
+    sizes_in_any_rank(cx, operand)
+}
+
+/// [`sizes_in`] for an operand that ONNX Runtime takes in any shape.
+pub fn sizes_in_any_rank(cx: &Infer, operand: Operand) -> Result<DimVec> {
+    let d = cx.dims;
     let sizes = operand.values()?;
     for &size in &sizes {
         cx.require(d.ge(size, 0), || {

@@ -81,14 +81,23 @@ impl Op for Pad {
             .filter(|_| self.mode == PadMode::Constant)
             .map(Operand::require_single)
             .transpose()?;
-        let mut shape = DimVec::from_slice(data.shape()?);
+        let given = data.shape()?;
+        let mut shape = DimVec::from_slice(given);
         for (axis, (size, [before, after])) in shape.iter_mut().zip(Self::pads(cx)?).enumerate() {
+            if self.mode != PadMode::Constant {
+                let possible = d.any([d.ge(*size, 1), d.le(d.add(before, after), 0)]);
+                cx.require(possible, || invalid!("has no element to pad the empty axis {axis} with"))?;
+            }
             if self.mode == PadMode::Reflect {
                 // The standard reflects again and again where a pad is longer than the axis.
                 let fits = d.all([before, after].map(|pad| d.any([d.le(pad, 0), d.lt(pad, *size)])));
                 match fits {
                     Cond::False => cx.not_portable("ONNX Runtime cannot reflect more than an axis holds"),
-                    fits => cx.require(fits, || invalid!("reflects more than there is on axis {axis}"))?,
+                    fits => {
+                        let others = given.iter().enumerate().filter(|&(other, _)| other != axis);
+                        let cond = d.any(others.map(|(_, &size)| d.eq(size, 0)).chain([fits]));
+                        cx.require(cond, || invalid!("reflects more than there is on axis {axis}"))?;
+                    }
                 }
             }
             *size = d.sum([*size, before, after]);

@@ -1,6 +1,6 @@
 //! Operators that repeat or permute a whole tensor.
 
-use super::generate::sizes_in;
+use super::generate::{sizes_in, sizes_in_any_rank};
 use crate::fact::Ramp;
 use crate::ops::math::formulas::spread_ramp;
 use crate::ops::prelude::*;
@@ -23,7 +23,7 @@ impl Op for Expand {
     }
 
     fn infer(&self, cx: &Infer) -> Result<()> {
-        let (data, target) = (cx.input(0), sizes_in(cx, cx.input(1))?);
+        let (data, target) = (cx.input(0), sizes_in_any_rank(cx, cx.input(1))?);
         let shape = cx.broadcast(&[(0, data.shape()?), (1, &target)])?;
         cx.output(0, &shape)?;
         if let Some(ramp) = spread_ramp(data, &shape).filter(|_| cx.result(0).count().is_none()) {

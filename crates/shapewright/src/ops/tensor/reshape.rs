@@ -40,6 +40,11 @@ impl Op for Reshape {
         };
 
         let known = d.product(entries.iter().flatten().copied());
+        // With `allowzero`, ONNX Runtime finds a -1 beside a computed 0 from the sizes that are not 0.
+        if self.allow_zero && target.contains(&(-1).into()) && d.ge(known, 1).truth().is_none() {
+            doubts.push(d.lt(known, 1));
+            cx.assume(d.ge(known, 1), "a -1 is found from the number of elements");
+        }
         let require = |cond: Cond| {
             let cond = if doubts.is_empty() || cond.is_true() {
                 cond
