@@ -8,6 +8,7 @@ super::rules! {
         Affine | ParametricSoftplus | Scale | ScaledTanh | MemcpyFromHost | MemcpyToHost | GRUUnit => SameType,
         ImageScaler => ImageScaler,
         Crop => Crop,
+        DynamicSlice => super::tensor::slice::Slice,
     }
 }
 
