@@ -1,5 +1,6 @@
 //! What an evaluator sees of its node.
 
+use std::borrow::Cow;
 use std::ops::Deref;
 
 use shapewright_ir::tensor::{Number, Sizes};
@@ -58,6 +59,11 @@ impl Eval<'_> {
         self.arrays.get(index)?.as_ref()
     }
 
+    /// The values of an optional operand, or `count` zeros in its place.
+    pub fn floats_or_zeros(&self, index: usize, count: usize) -> Cow<'_, [f64]> {
+        self.optional_array(index).map_or_else(|| vec![0.0; count].into(), Array::to)
+    }
+
     /// The operands that are present.
     pub fn arrays(&self) -> impl Iterator<Item = &Array> {
         self.arrays.iter().flatten()
@@ -110,6 +116,19 @@ impl Eval<'_> {
         let count = count.ok_or(Stop::Unknown(NO_MEMORY))?;
         reserve::<u64>(count).map(|()| count)
     }
+
+    /// As [`Eval::afford`], but an empty axis does not excuse the others, which are looped over all the same.
+    pub fn afford_loops(&self, shape: &[usize]) -> Result<()> {
+        self.afford(&shape.iter().map(|&size| size.max(1)).collect::<Sizes>()).map(drop)
+    }
+}
+
+/// The shape of an array whose rank `infer` has checked, for destructuring.
+pub fn sizes_of<const N: usize>(array: &Array) -> Result<[usize; N]> {
+    array
+        .shape()
+        .try_into()
+        .map_err(|_| Stop::Unknown("an operand has another rank than its evaluator takes"))
 }
 
 const NO_MEMORY: &str = "evaluating it needs too much memory";

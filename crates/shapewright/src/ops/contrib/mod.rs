@@ -1,6 +1,52 @@
-//! ONNX Runtime's own operators.
+//! ONNX Runtime's own operators, of the domain `com.microsoft`. They are inferred but never evaluated.
+//!
+//! <https://github.com/microsoft/onnxruntime/blob/main/docs/ContribOperators.md>
+
+pub mod attention;
+pub mod elementwise;
+pub mod experts;
+pub mod normalization;
+pub mod packed_weights;
+pub mod positions;
+pub mod products;
+pub mod quantized;
+pub mod self_attention;
+
+use positions::require_positions;
+
+use super::Stop;
+
+const RAGGED: Stop = Stop::Unknown("its cost depends on the lengths of its sequences");
 
 super::rules! {
     evaluated {
+    }
+    inferred {
+        MsAttention | MsQAttention | MsDecoderMaskedSelfAttention | MsPackedAttention => self_attention::SelfAttention,
+        MsMultiHeadAttention | MsDecoderMaskedMultiHeadAttention => attention::MultiHeadAttention,
+        MsGroupQueryAttention | MsSparseAttention => attention::GroupQueryAttention,
+        MsPagedAttention | MsPackedMultiHeadAttention => attention::RaggedAttention,
+        MsRotaryEmbedding => positions::RotaryEmbedding,
+        MsRemovePadding | MsRestorePadding => positions::Padding,
+        MsGatedRelativePositionBias => positions::GatedPositionBias,
+        MsSkipLayerNormalization | MsSkipSimplifiedLayerNormalization => normalization::SkipNormalization,
+        MsEmbedLayerNormalization | MsQEmbedLayerNormalization => normalization::EmbedNormalization,
+        MsGroupNorm | MsSkipGroupNorm => normalization::GroupNorm,
+        MsMatMulNBits | MsMatMulBnb4 => packed_weights::PackedMatMul,
+        MsGatherBlockQuantized => packed_weights::PackedGather,
+        MsMoE | MsQMoE => experts::Experts,
+        MsDynamicQuantizeLSTM => super::nn::recurrent::Recurrent,
+        MsBiasGelu | MsFastGelu | MsBiasAdd | MsBiasSplitGelu => elementwise::Biased,
+        MsSwiGLU => elementwise::SwiGlu,
+        MsQLinearAdd | MsQLinearMul | MsQLinearWhere | MsMulInteger => quantized::Broadcasting,
+        MsQLinearConcat => quantized::QLinearConcat,
+        MsQLinearReduceMean => quantized::QLinearReduceMean,
+        MsFusedMatMul | MsFusedMatMulActivation | MsTransposeMatMul | MsGemmFastGelu => products::FusedMatMul,
+        MsDynamicQuantizeMatMul | MsMatMulIntegerToFloat | MsMatMulInteger16 => products::FusedMatMul,
+        MsFusedGemm | MsGemmFloat8 | MsQGemm => products::FusedGemm,
+        MsGelu | MsQuickGelu | MsScaledSiLU | MsBiasSoftmax | MsBiasDropout | MsGatedAdd => elementwise::SameShape,
+        MsQLinearSigmoid | MsQLinearLeakyRelu | MsQLinearSoftmax => elementwise::SameShape,
+        MsGatedRMSNorm | MsBranchwiseRMSNorm | MsMRotaryEmbedding | MsGemmaRotaryEmbedding => elementwise::SameShape,
+        MsLongformerAttention | MsNGramRepeatBlock | MsInverse => elementwise::SameShape,
     }
 }

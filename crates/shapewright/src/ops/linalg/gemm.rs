@@ -32,26 +32,33 @@ fn scaled<T: Number>(array: &Array, factor: f32) -> Cow<'_, [T]> {
     values
 }
 
-impl Op for Gemm {
-    fn parse(node: &Attrs) -> Result<Self> {
-        Ok(Self {
-            alpha: node.require("alpha")?,
-            beta: node.require("beta")?,
-            trans_a: node.flag("transA"),
-            trans_b: node.flag("transB"),
-        })
-    }
-
-    fn infer(&self, cx: &Infer) -> Result<()> {
-        let (a, b) = (cx.input(0), cx.input(1));
+impl Gemm {
+    /// The shape of the result, given the positions of the two factors and of the bias.
+    pub fn shape(&self, cx: &Infer, operands: [usize; 3]) -> Result<[Dim; 2]> {
+        let [a, b, bias] = operands.map(|index| cx.input(index));
         let [rows, depth] = swapped_if(self.trans_a, a.dims()?);
         let [b_rows, columns] = swapped_if(self.trans_b, b.dims()?);
         cx.require_eq(
             a.has(depth, if self.trans_a { "rows" } else { "columns" }),
             b.has(b_rows, if self.trans_b { "columns" } else { "rows" }),
         )?;
-        cx.input(2).require_broadcasts_to(&[rows, columns])?;
-        cx.output(0, [rows, columns])
+        bias.require_broadcasts_to(&[rows, columns])?;
+        Ok([rows, columns])
+    }
+}
+
+impl Op for Gemm {
+    fn parse(node: &Attrs) -> Result<Self> {
+        Ok(Self {
+            alpha: node.require("alpha")?,
+            beta: node.get("beta").unwrap_or(1.0),
+            trans_a: node.flag("transA"),
+            trans_b: node.flag("transB"),
+        })
+    }
+
+    fn infer(&self, cx: &Infer) -> Result<()> {
+        cx.output(0, self.shape(cx, [0, 1, 2])?)
     }
 
     fn eval(&self, cx: &Eval) -> Result<Outputs> {

@@ -11,7 +11,7 @@ pub struct Reduce {
 }
 
 /// The attribute `keepdims`.
-pub(super) fn keeps_dims(node: &Attrs) -> Result<bool> {
+pub fn keeps_dims(node: &Attrs) -> Result<bool> {
     match node.require::<i64>("keepdims")? {
         value @ (0 | 1) => Ok(value == 1),
         _ => Err(Stop::Unknown("runtimes differ on a `keepdims` that is neither 0 nor 1")),
@@ -19,7 +19,7 @@ pub(super) fn keeps_dims(node: &Attrs) -> Result<bool> {
 }
 
 /// `axes` as positions, sorted. ONNX Runtime allows repeats, and a scalar's "first" or "last" axis.
-pub(super) fn reduced_axes(cx: &Infer, axes: &[i64], rank: usize) -> Result<Sizes> {
+pub fn reduced_axes(cx: &Infer, axes: &[i64], rank: usize) -> Result<Sizes> {
     let real = axes.iter().filter(|axis| rank > 0 || !matches!(axis, 0 | -1));
     let mut positions = real.map(|&axis| cx.axis(axis, rank)).collect::<Result<Sizes>>()?;
     positions.sort_unstable();
@@ -27,7 +27,7 @@ pub(super) fn reduced_axes(cx: &Infer, axes: &[i64], rank: usize) -> Result<Size
     Ok(positions)
 }
 
-pub(super) fn reduced_shape(shape: &[Dim], axes: &[usize], keep_dims: bool) -> DimVec {
+pub fn reduced_shape(shape: &[Dim], axes: &[usize], keep_dims: bool) -> DimVec {
     let size = |(axis, &size)| if axes.contains(&axis) { keep_dims.then_some(Dim::ONE) } else { Some(size) };
     shape.iter().enumerate().filter_map(size).collect()
 }

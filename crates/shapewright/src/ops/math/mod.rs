@@ -5,7 +5,7 @@ mod cast;
 pub mod formulas;
 pub mod kernels;
 mod select;
-mod unary;
+pub mod unary;
 
 super::rules! {
     evaluated {

@@ -67,6 +67,10 @@ impl Op for Unary {
 }
 
 impl Unary {
+    pub fn new(op: OpKind, parameters: [f64; 2]) -> Self {
+        Self { op, parameters }
+    }
+
     /// The function on a real number. A truth value is 0 or 1.
     #[inline]
     pub fn apply(&self, x: f64) -> f64 {

@@ -1,8 +1,12 @@
 //! Layers of neural networks.
 
+pub mod attention;
 pub mod batch_normalization;
+pub mod causal_conv;
+pub mod gated;
 pub mod loss;
 pub mod normalization;
+pub mod recurrent;
 
 super::rules! {
     evaluated {
@@ -13,5 +17,13 @@ super::rules! {
         LpNormalization => normalization::LpNormalization,
         MeanVarianceNormalization => normalization::MeanVarianceNormalization,
         NegativeLogLikelihoodLoss | SoftmaxCrossEntropyLoss => loss::Loss,
+        RNN | GRU | LSTM => recurrent::Recurrent,
+        Attention => attention::Attention,
+        PreviewFlexAttention => attention::FlexAttention,
+        LinearAttention => attention::LinearAttention,
+        RotaryEmbedding => attention::RotaryEmbedding,
+        TensorScatter => attention::TensorScatter,
+        CausalConvWithState => causal_conv::CausalConvWithState,
+        SwiGLU | GeGLU => gated::GatedUnit,
     }
 }

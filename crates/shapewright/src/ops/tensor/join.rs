@@ -7,17 +7,17 @@ pub struct Concat {
     axis: i64,
 }
 
-impl Op for Concat {
-    fn parse(node: &Attrs) -> Result<Self> {
-        Ok(Self { axis: node.get("axis").unwrap_or(1) })
-    }
-
-    fn infer(&self, cx: &Infer) -> Result<()> {
-        let first = cx.inputs().find(|part| part.fact.shape.is_some()).unwrap_or(cx.input(0));
+impl Concat {
+    /// The shape of `parts` once they are joined.
+    pub fn shape<'a>(&self, cx: &Infer, parts: impl Iterator<Item = Operand<'a>> + Clone) -> Result<DimVec> {
+        let first = parts
+            .clone()
+            .find(|part| part.fact.shape.is_some())
+            .ok_or(Stop::Unknown("the rank of every part is unknown"))?;
         let mut shape = DimVec::from_slice(first.shape()?);
         let axis = first.axis(self.axis)?;
         let mut lengths = DimVec::new();
-        for part in cx.inputs() {
+        for part in parts {
             let own = part.require_rank(shape.len())?;
             lengths.push(own[axis]);
             for other in (0..shape.len()).filter(|&other| other != axis) {
@@ -35,7 +35,17 @@ impl Op for Concat {
             }
         }
         shape[axis] = cx.dims.sum(lengths);
-        cx.output(0, shape)
+        Ok(shape)
+    }
+}
+
+impl Op for Concat {
+    fn parse(node: &Attrs) -> Result<Self> {
+        Ok(Self { axis: node.get("axis").unwrap_or(1) })
+    }
+
+    fn infer(&self, cx: &Infer) -> Result<()> {
+        cx.output(0, self.shape(cx, cx.inputs())?)
     }
 
     fn eval(&self, cx: &Eval) -> Result<Outputs> {
