@@ -63,3 +63,23 @@ func.func @f(%x: tensor<1x8x1xf32>, %wide: tensor<1x8x3xf32>, %window: tensor<4x
   %h = "onnx.HannWindow"(%last) // error: at least 0
   return %h
 }
+
+// -----
+
+// The coefficients are attributes from opset 29 on.
+opset 29
+func.func @f() {
+  %size = onnx.Constant dense<2> : tensor<i64>
+  %y = "onnx.HammingWindow"(%size) {alpha = 0.75, beta = 0.25} // expect: float32[2] = [0.5, 1.0]
+  return %y
+}
+
+// -----
+
+// ONNX Runtime does not cut a half spectrum as the standard does, so this is not evaluated.
+func.func @f() {
+  %x = onnx.Constant dense<1.0> : tensor<1x5x2xf32>
+  %length = onnx.Constant dense<4> : tensor<i64>
+  %y = "onnx.DFT"(%x, %length) {inverse = 1, onesided = 1} // expect: float32[1, 4, 1] = ?
+  return %y
+}

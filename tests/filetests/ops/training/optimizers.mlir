@@ -4,3 +4,11 @@ func.func @f(%rate: tensor<f32>, %step: tensor<i64>, %a: tensor<m x f32>, %b: te
   %x, %mean = "ai.onnx.preview.training.Adam"(%rate, %step, %a, %a, %a) // error: needs 4 operands and 3 results for each tensor
   return %x, %mean
 }
+
+// -----
+
+func.func @f(%a: tensor<m x f32>, %b: tensor<n x 2 x f32>) {
+  %c = "onnx.Neg"(%a)
+  %d = "ai.onnx.preview.training.Gradient"(%a, %b) {xs = ["a"], zs = ["b"], y = "c"} // expect: float32[m]
+  return %d
+}

@@ -78,6 +78,9 @@ impl Op for Dft {
         }
         let (outer, size, inner) = layout::around(&x.shape()[..last], axis);
         let length = self.length(cx, size.into())?.as_size().ok_or(Stop::Unknown("its length is unknown"))?;
+        if self.restores_real() && size != length / 2 + 1 {
+            return Err(Stop::Unknown("runtimes differ on how half a spectrum is cut or filled"));
+        }
         let (direction, scale) =
             if self.inverse { (FftDirection::Inverse, length as f64) } else { (FftDirection::Forward, 1.0) };
         let (fft, signal) = (FftPlanner::new().plan_fft(length, direction), samples(x, x.shape()[last]));

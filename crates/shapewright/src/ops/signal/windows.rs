@@ -21,7 +21,11 @@ impl Op for Window {
     fn parse(node: &Attrs) -> Result<Self> {
         let weights = match node.op {
             OpKind::HannWindow => [0.5, -0.5, 0.0],
-            OpKind::HammingWindow => [25.0 / 46.0, -21.0 / 46.0, 0.0],
+            OpKind::HammingWindow => {
+                // The attributes came with opset 29, and their defaults are not the older constants.
+                let weight = |name: &str, older: f64| node.get::<f32>(name).map_or(older, f64::from);
+                [weight("alpha", 25.0 / 46.0), -weight("beta", 21.0 / 46.0), 0.0]
+            }
             _ => [0.42, -0.5, 0.08],
         };
         Ok(Self { weights, periodic: node.flag("periodic"), elem: output_type(node)? })

@@ -52,7 +52,7 @@ impl Op for NonMaxSuppression {
             && limit.is_some_and(|limit| d.is_le(1, limit))
         {
             ensure!(
-                !(overlap < 0.0 || overlap > 1.0),
+                (0.0..=1.0).contains(&overlap),
                 "has {overlap} as its `iou_threshold`, which must be from 0 to 1"
             );
         }
