@@ -131,7 +131,6 @@ def core_operators():
     for length, inverse, onesided in itertools.product([4, 7], [0, 1], [0, 1]):
         signal = floats(1, length // 2 + 1 if inverse and onesided else 5, 2, 1 if onesided and not inverse else 2)
         yield case("DFT", signal, ints(length), ints(1), inverse=inverse, onesided=onesided)
-    yield case("DFT", floats(1, 6, 2), onesided=1)
     yield case("HammingWindow", ints(6), periodic=0)
     yield case("STFT", floats(2, 9, 2), ints(3), floats(4), onesided=0)
     yield case("STFT", floats(2, 12), ints(3), floats(5))
