@@ -85,6 +85,27 @@ impl Patch<'_> {
     /// `data` with its elements in the same order and in `shape`, by one node at most, and by a
     /// constant target if there is one. It works wherever `data` has that many elements, empty or not.
     pub fn view(&mut self, data: ValueId, shape: &[Dim]) -> Option<ValueId> {
+        if let Some(view) = self.constant_view(data, shape) {
+            return Some(view);
+        }
+        let own = self.shape(data)?;
+        let unsafe_axes: Vec<usize> =
+            (0..shape.len()).filter(|&axis| !self.reads_as_size(own, shape, axis)).collect();
+        let mut target = DimVec::from_slice(shape);
+        let allow_zero = match unsafe_axes[..] {
+            [] => false,
+            [axis] if self.may_infer_axis(shape, axis) => {
+                target[axis] = (-1).into();
+                false
+            }
+            _ => (self.opset() >= 14).then_some(true)?,
+        };
+        let target = self.formula_vector(&target, data)?;
+        self.add(OpKind::Reshape, &[data, target], allow_zero.then(|| Attribute::new("allowzero", 1)))
+    }
+
+    /// [`Patch::view`], if that needs no size to be computed.
+    pub fn constant_view(&mut self, data: ValueId, shape: &[Dim]) -> Option<ValueId> {
         let own = DimVec::from_slice(self.shape(data)?);
         if self.same_dims(&own, shape) {
             return Some(data);
@@ -99,15 +120,8 @@ impl Patch<'_> {
             let target = self.ints(&target);
             return self.add(OpKind::Reshape, &[data, target], []);
         }
-        if let Some(axis) = self.flatten_axis(&own, shape) {
-            return self.add(OpKind::Flatten, &[data], [Attribute::new("axis", axis as i64)]);
-        }
-        let plain = (0..shape.len()).all(|axis| self.reads_as_size(&own, shape, axis));
-        if !plain && self.opset() < 14 {
-            return None;
-        }
-        let target = self.formula_vector(shape, data)?;
-        self.add(OpKind::Reshape, &[data, target], (!plain).then(|| Attribute::new("allowzero", 1)))
+        let axis = self.flatten_axis(&own, shape)?;
+        self.add(OpKind::Flatten, &[data], [Attribute::new("axis", axis as i64)])
     }
 
     /// The axes of `long` that `short` lacks, if they are all of size 1.

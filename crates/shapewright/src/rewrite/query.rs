@@ -118,6 +118,12 @@ impl Patch<'_> {
         Some(Attrs { op: schema.op, version: schema.since, schema, given: &self.graph()[node].attributes })
     }
 
+    /// The node's `axis` attribute as a position among `rank` axes.
+    pub fn axis(&self, node: NodeId, rank: usize) -> Option<usize> {
+        let axis: i64 = self.attrs(node)?.get("axis")?;
+        usize::try_from(if axis < 0 { axis + rank as i64 } else { axis }).ok().filter(|&axis| axis < rank)
+    }
+
     /// Lends `look` the parsed operator and its context, for the operator's normalising helpers.
     pub fn inspect<T: Op, R>(
         &mut self,

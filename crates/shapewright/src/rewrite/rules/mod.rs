@@ -1,8 +1,12 @@
 //! The rewrites, by family. Each must make the graph smaller or closer to a normal form, so that
 //! together they come to an end.
 
+mod broadcasts;
 mod fold;
+mod joins;
 mod redundancy;
+mod slices;
+mod views;
 
 use std::sync::OnceLock;
 
@@ -22,7 +26,15 @@ mod prelude {
     pub(crate) use crate::rewrite::{Patch, Rewrite};
 }
 
-pub(super) static FAMILIES: &[&[Rewrite]] = &[redundancy::REWRITES, fold::REWRITES];
+#[rustfmt::skip]
+pub(super) static FAMILIES: &[&[Rewrite]] = &[
+    redundancy::REWRITES,
+    fold::REWRITES,
+    views::REWRITES,
+    broadcasts::REWRITES,
+    slices::REWRITES,
+    joins::REWRITES,
+];
 
 pub(super) fn for_root(op: OpKind) -> &'static [&'static Rewrite] {
     static BY_ROOT: [OnceLock<Vec<&Rewrite>>; OpKind::COUNT] = [const { OnceLock::new() }; OpKind::COUNT];
