@@ -28,6 +28,10 @@ pub enum Command {
     Simplify(commands::simplify::Arguments),
     /// Verify a model, and say at which sizes it works
     Check(commands::check::Arguments),
+    /// Run a model on given or random inputs
+    Run(commands::run::Arguments),
+    /// Run two models on the same inputs, and say where they differ
+    Compare(commands::compare::Arguments),
     /// Show a model as MLIR text, or convert it to and from that
     Print(commands::print::Arguments),
 }
@@ -38,6 +42,8 @@ impl Command {
             Self::Infer(arguments) => &arguments.model,
             Self::Simplify(arguments) => &arguments.model,
             Self::Check(arguments) => &arguments.model,
+            Self::Run(arguments) => &arguments.model,
+            Self::Compare(arguments) => &arguments.model,
             Self::Print(arguments) => &arguments.model,
         }
     }
@@ -66,6 +72,17 @@ impl ModelArguments {
     pub fn sizes(&self) -> InputSizes {
         InputSizes { shapes: self.shape.clone(), dims: self.dim.clone() }
     }
+}
+
+#[derive(Args)]
+pub struct InputArguments {
+    /// An input from a .npy or .pb file, or several from a .npz file or a folder. The others are random
+    #[arg(short, long, value_name = "[NAME=]PATH")]
+    pub input: Vec<String>,
+
+    /// The seed of random inputs and of random operators
+    #[arg(long, default_value_t = 0)]
+    pub seed: u64,
 }
 
 /// The name may itself hold colons, as TensorFlow's do.

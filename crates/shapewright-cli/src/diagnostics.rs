@@ -22,7 +22,12 @@ const MARGIN: usize = 400;
 type Excerpt<'a> = Snippet<'a, Annotation<'a>>;
 
 pub fn print(session: &Session) {
-    let (diagnostics, listing) = (session.analysis.diagnostics(), listing(session));
+    print_all(session, session.analysis.diagnostics());
+}
+
+/// Prints diagnostics that are about the session's model.
+pub fn print_all(session: &Session, diagnostics: &[Diagnostic]) {
+    let listing = listing(session, diagnostics);
     let lines = listing.as_ref().map(|listing| Lines::of(&listing.text));
     let is_binary = session.source.is_none();
     let path =
@@ -69,6 +74,10 @@ fn render(diagnostic: &Diagnostic, excerpt: Option<Excerpt>) {
 }
 
 pub fn json(session: &Session) -> Value {
+    json_of(session, session.analysis.diagnostics())
+}
+
+pub fn json_of(session: &Session, diagnostics: &[Diagnostic]) -> Value {
     let entry = |diagnostic: &Diagnostic, place: Option<(usize, usize)>| {
         let labels =
             diagnostic.labels.iter().map(|label| json!({"operand": label.operand, "text": label.text}));
@@ -86,13 +95,12 @@ pub fn json(session: &Session) -> Value {
     let source = session.source.as_ref().map(|source| (&source.spans, Lines::of(&source.text)));
     let place =
         |node| source.as_ref().and_then(|(spans, lines)| Some(lines.position(spans.operator(node)?.start)));
-    let diagnostics = session.analysis.diagnostics().iter();
-    diagnostics.map(|diagnostic| entry(diagnostic, diagnostic.node.and_then(place))).collect()
+    diagnostics.iter().map(|diagnostic| entry(diagnostic, diagnostic.node.and_then(place))).collect()
 }
 
 /// The text to point into, if there is anything to point at.
-fn listing<'a>(session: &'a Session) -> Option<Cow<'a, Listing>> {
-    session.analysis.diagnostics().iter().find_map(|diagnostic| diagnostic.node)?;
+fn listing<'a>(session: &'a Session, diagnostics: &[Diagnostic]) -> Option<Cow<'a, Listing>> {
+    diagnostics.iter().find_map(|diagnostic| diagnostic.node)?;
     let printed = || Cow::Owned(text::print(&session.model, Style::Screen, &Unannotated));
     Some(session.source.as_ref().map_or_else(printed, Cow::Borrowed))
 }

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod commands;
+mod data_files;
 mod diagnostics;
 mod present;
 mod session;
@@ -27,6 +28,8 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Infer(arguments) => commands::infer::run(arguments),
         Command::Simplify(arguments) => commands::simplify::run(arguments),
         Command::Check(arguments) => commands::check::run(arguments),
+        Command::Run(arguments) => commands::run::run(arguments),
+        Command::Compare(arguments) => commands::compare::run(arguments),
         Command::Print(arguments) => commands::print::run(arguments),
     };
     outcome.map_or_else(|failure| failure.report(command.model()), |()| 0)

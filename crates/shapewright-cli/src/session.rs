@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use shapewright::infer::UsageError;
 use shapewright::ir::onnx::{SaveOptions, Saved};
 use shapewright::ir::text::{Listing, SyntaxError};
+use shapewright::run::RunError;
 use shapewright::{Analysis, Diagnostic, Model};
 
 use crate::arguments::ModelArguments;
@@ -60,6 +61,15 @@ impl From<shapewright::ir::Error> for Failure {
 impl From<UsageError> for Failure {
     fn from(error: UsageError) -> Self {
         Self::Usage(error.0)
+    }
+}
+
+impl From<RunError> for Failure {
+    fn from(error: RunError) -> Self {
+        match error {
+            RunError::Inputs(message) => Self::Usage(message),
+            RunError::Model(problem) => Self::File(problem.message),
+        }
     }
 }
 

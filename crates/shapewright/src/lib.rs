@@ -8,6 +8,7 @@ pub mod limits;
 mod listing;
 pub mod ops;
 pub mod rewrite;
+pub mod run;
 
 pub use diagnostic::{Diagnostic, Label, Severity, describe_node, node_name};
 pub use fact::Fact;

@@ -1,4 +1,6 @@
 pub mod check;
+pub mod compare;
 pub mod infer;
 pub mod print;
+pub mod run;
 pub mod simplify;

@@ -3,6 +3,7 @@
 //! Messages are decoded straight into the graph, and encoded straight from it. Field numbers are
 //! those of `onnx.proto`; every field that is not read stays encoded in an [`Extra`](crate::Extra).
 
+mod data;
 mod data_files;
 mod encoder;
 mod read;
@@ -12,6 +13,7 @@ mod sniff;
 pub mod wire;
 mod write;
 
+pub use data::Data;
 pub use data_files::DataFiles;
 pub(crate) use encoder::Encoder;
 pub use read::{from_bytes, load};

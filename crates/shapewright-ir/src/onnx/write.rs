@@ -38,6 +38,13 @@ pub(crate) fn type_to_bytes(ty: &Type) -> Vec<u8> {
     writer.out.into_bytes()
 }
 
+/// Encodes a `TensorProto`.
+pub(super) fn tensor_to_bytes(tensor: &Tensor, name: &str) -> Vec<u8> {
+    let mut writer = Writer { graph: &Graph::default(), out: Encoder::default(), data: None };
+    writer.tensor(tensor, Some(name));
+    writer.out.into_bytes()
+}
+
 pub(super) fn encode(model: &Model, data: Option<&mut DataFile>) -> Encoder {
     let mut writer = Writer { graph: &model.graph, out: Encoder::default(), data };
     writer.out.int(1, model.ir_version);

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::cell::{OnceCell, RefCell, RefMut};
+use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use shapewright_dim::{Dim, Dims, Range};
@@ -11,6 +12,7 @@ use shapewright_ir::{
 };
 use smallvec::SmallVec;
 
+use super::execute::Step;
 use super::{Findings, signature};
 use crate::Diagnostic;
 use crate::fact::{Contents, DimVec, Fact};
@@ -72,13 +74,22 @@ pub(crate) struct Engine<'a> {
     pub(super) functions: OnceCell<FxHashMap<OpName, usize>>,
     /// By the two sizes and the epoch of the knowledge.
     pub(super) broadcasts: RefCell<FxHashMap<(Dim, Dim, u32), Dim>>,
+    /// How each region is run.
+    pub(super) plans: RefCell<FxHashMap<RegionId, Rc<[Step]>>>,
 }
 
 pub(super) type Results = SmallVec<[Fact; 1]>;
 
 impl<'a> Engine<'a> {
     pub fn new(model: &'a Model, dims: &'a Dims, findings: &'a RefCell<Findings>) -> Self {
-        Self { model, dims, findings, functions: OnceCell::new(), broadcasts: RefCell::default() }
+        Self {
+            model,
+            dims,
+            findings,
+            functions: OnceCell::new(),
+            broadcasts: RefCell::default(),
+            plans: RefCell::default(),
+        }
     }
 }
 
@@ -111,14 +122,23 @@ impl Engine<'_> {
     /// Infers `region` from the facts of its inputs, and gives those of its outputs.
     pub fn region(&self, region: RegionId, inputs: &[Fact], frame: &Frame) -> Vec<Fact> {
         let graph = self.graph();
+        self.bind(region, inputs);
+        if frame.effort.is_run() {
+            return self.execute(region, frame, &mut |_, _| {});
+        }
+        graph.nodes(region).for_each(|node| self.node(node, frame));
+        graph.outputs(region).map(|value| self.fact(value)).collect()
+    }
+
+    /// Stores the facts of a region's initializers and inputs.
+    pub fn bind(&self, region: RegionId, inputs: &[Fact]) {
+        let graph = self.graph();
         for value in graph.initializers(region) {
             self.findings().facts[value.index()] = initializer_fact(graph, value);
         }
         for (&value, fact) in graph[region].inputs().iter().zip(inputs) {
             self.store(value, fact.clone());
         }
-        graph.nodes(region).for_each(|node| self.node(node, frame));
-        graph.outputs(region).map(|value| self.fact(value)).collect()
     }
 
     /// Infers `node` and stores the facts of its results.

@@ -1,13 +1,14 @@
 //! Finds the contents of results with the operator's evaluator: on constants, on the scalars of
 //! splats, or on the indices of formulas.
 
+use shapewright_ir::tensor::layout;
 use shapewright_ir::{Array, ElemType};
 use smallvec::SmallVec;
 
 use super::{Effort, Engine};
 use crate::fact::{Contents, Fact, Ratio};
 use crate::limits::{MAX_INFERRED_INTEGERS, MAX_INSPECTED_ELEMENTS, MAX_TRACKED_ELEMENTS};
-use crate::ops::{Eval, Flow, Infer, Op, Operand, Outputs, Result, Stop};
+use crate::ops::{Eval, Flow, Infer, Op, Operand, Outputs, Result, Stop, reserve};
 
 /// The most multiply-accumulates in a fold, for each element that a tensor in it may have.
 const MACS_PER_ELEMENT: usize = 64;
@@ -19,7 +20,7 @@ impl Engine<'_> {
             |fact: &Fact| !matches!(fact.contents, Contents::Unknown) || fact.container.is_some();
         if !cx.inputs().all(|operand| has_contents(operand.fact))
             || cx.outputs.borrow().iter().all(Fact::is_const)
-            || self.findings().untouchable.contains(&cx.node)
+            || (self.findings().untouchable.contains(&cx.node) && !cx.frame.effort.is_run())
         {
             return Ok(());
         }
@@ -85,6 +86,9 @@ fn evaluate(
 }
 
 fn on_constants(op: &dyn Op, cx: &Infer) -> Result<()> {
+    for sizes in cx.outputs.borrow().iter().filter_map(Fact::sizes) {
+        reserve::<u64>(layout::product(&sizes))?;
+    }
     let outputs = evaluate(op, cx, false, |operand| match operand.fact.as_const() {
         Some(tensor) => Ok(Some(tensor.array()?)),
         None => Ok(operand.fact.small_array(usize::MAX)),

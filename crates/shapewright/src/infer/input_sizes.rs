@@ -108,7 +108,7 @@ fn set_shape(model: &mut Model, name: &str, sizes: &[Size]) -> Result<bool, Usag
     Ok(changed)
 }
 
-fn listing<'a>(what: &str, names: impl Iterator<Item = &'a Name>) -> String {
+pub(crate) fn listing<'a>(what: &str, names: impl Iterator<Item = &'a Name>) -> String {
     match names.map(|name| format!("`{name}`")).join(", ") {
         names if names.is_empty() => format!("the model has no {what}"),
         names => format!("the model's {what} are {names}"),
@@ -157,7 +157,7 @@ pub(super) fn real_name(size: &Size) -> Option<&Name> {
 
 /// Each input with the symbol name of each of its dynamic axes. An axis without a real name is
 /// called after its input and its position.
-pub(super) fn named_inputs(model: &Model) -> Vec<(ValueId, Vec<Option<Name>>)> {
+pub(crate) fn named_inputs(model: &Model) -> Vec<(ValueId, Vec<Option<Name>>)> {
     let graph = &model.graph;
     let inputs = graph[model.main].inputs();
     let extents = |input: ValueId| graph[input].ty.as_deref().and_then(Type::shape).unwrap_or(&[]);

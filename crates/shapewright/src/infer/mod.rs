@@ -6,6 +6,7 @@ mod claims;
 mod conditions;
 mod engine;
 mod evaluate;
+mod execute;
 mod input_sizes;
 mod signature;
 mod structure;
@@ -17,8 +18,9 @@ use shapewright_ir::{Attribute, Model, NodeId, ValueId};
 pub use annotate::Annotation;
 pub(crate) use call::Trial;
 pub use conditions::{Assumption, Requirement};
-pub(crate) use engine::{Effort, Engine, Frame};
+pub(crate) use engine::{Effort, Engine, Frame, initializer_fact};
 pub use input_sizes::{InputSizes, UsageError};
+pub(crate) use input_sizes::{listing, named_inputs};
 
 use crate::{Diagnostic, Fact};
 

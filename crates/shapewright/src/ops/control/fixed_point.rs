@@ -121,7 +121,7 @@ impl<'a> FixedPoint<'a> {
                 .filter(|&value| self.body.is_invariant(value) && advance(value) == value)
         };
         let last = self.during(variable.next, d.sub(trips, 1)).or_else(settled)?;
-        Some(d.select(&d.ge(trips, 1), last, variable.initial))
+        Some(select(d, &d.ge(trips, 1), last, variable.initial))
     }
 
     /// The carried values after `trips` turns, and then the body's other outputs on the last turn.
@@ -150,6 +150,14 @@ impl<'a> FixedPoint<'a> {
         }
         results
     }
+}
+
+/// [`Dims::select`], with `then` in its simplest form where `cond` holds.
+pub(super) fn select(d: &Dims, cond: &Cond, then: Dim, otherwise: Dim) -> Dim {
+    let scope = d.open_scope();
+    let then = if d.assume(cond) { d.resolve(then) } else { then };
+    d.close_scope(scope);
+    d.select(cond, then, otherwise)
 }
 
 /// The formulas that stand in the same place in both, where they differ.

@@ -1,7 +1,7 @@
 use shapewright_ir::{Size, Type};
 
 use super::body::{Body, empty_like};
-use super::fixed_point::FixedPoint;
+use super::fixed_point::{FixedPoint, select};
 use crate::ops::prelude::*;
 
 /// <https://onnx.ai/onnx/operators/onnx__Loop.html>
@@ -81,7 +81,7 @@ impl Looping<'_> {
 
         let trips = match self.trips_once_entered(&fixed, turn) {
             _ if starts.is_false() => Dim::ZERO,
-            Some(trips) => d.select(&self.enters, trips, Dim::ZERO),
+            Some(trips) => select(d, &self.enters, trips, Dim::ZERO),
             None => {
                 let max = self.limit.map_or(i64::MAX, |limit| d.range(limit).max);
                 let trips = d.unknown_within(
