@@ -52,25 +52,26 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         given: data_files::read_inputs(&first, &arguments.inputs.input)?,
     };
     let comparison = compare(first, Runner::new(&other.model, &other.analysis)?, &options);
-    if json {
-        present::print_json(&session.json(json!({"comparison": to_json(&comparison)})));
-    } else {
-        let mut summary = Summary::default();
-        describe(&comparison, &mut summary);
-        summary.print();
-    }
-    require_same(&comparison)
+    report(&session, &comparison, None)
 }
 
-/// Prints an error unless the comparison is a pass.
-pub fn require_same(comparison: &Comparison) -> Result<(), Failure> {
-    diagnostics::print_plain(&Diagnostic::error(match &comparison.verdict {
+/// Prints the comparison, and fails unless it is a pass. `consequence` is what follows from that.
+pub fn report(session: &Session, comparison: &Comparison, consequence: Option<&str>) -> Result<(), Failure> {
+    if session.arguments.json {
+        present::print_json(&session.json(json!({"comparison": to_json(comparison)})));
+    } else {
+        let mut summary = Summary::default();
+        describe(comparison, &mut summary);
+        summary.print();
+    }
+    let error = Diagnostic::error(match &comparison.verdict {
         Verdict::Same => return Ok(()),
         Verdict::Different => {
             format!("the outputs differ by more than the tolerance of {:e}", comparison.tolerance)
         }
         Verdict::NotCompared(reason) => format!("the models could not be compared: {reason}"),
-    }));
+    });
+    diagnostics::print_plain(&consequence.into_iter().fold(error, Diagnostic::note));
     Err(Failure::Reported)
 }
 

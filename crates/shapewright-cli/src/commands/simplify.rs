@@ -3,8 +3,11 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 use serde_json::json;
+use shapewright::Model;
 use shapewright::rewrite::{Rewrite, SimplifyError, SimplifyOptions, operator_counts, simplify};
+use shapewright::run::{CompareOptions, Comparison, Runner, Verdict};
 
+use super::compare;
 use crate::arguments::ModelArguments;
 use crate::present::{self, Summary};
 use crate::session::{Failure, Session};
@@ -39,6 +42,14 @@ pub struct Arguments {
     #[arg(long, value_name = "N")]
     max_rewrites: Option<usize>,
 
+    /// Compare the result with the original on N sets of random inputs, and write it only if they match
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    verify: Option<u16>,
+
+    /// The relative difference that --verify allows [default: 1e-4, or 1e-2 in half precision]
+    #[arg(long, requires = "verify", value_parser = compare::parse_tolerance)]
+    tolerance: Option<f64>,
+
     /// List the rewrites, and do nothing else
     #[arg(long)]
     list_rewrites: bool,
@@ -62,14 +73,18 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         inputs: arguments.inputs.clone(),
         outputs: arguments.outputs.clone(),
     };
-    let simplified =
-        simplify(&mut session.model, std::mem::take(&mut session.analysis), &options).map_err(|error| {
-            match error {
-                SimplifyError::Usage(usage) => usage.into(),
-                other => Failure::File(other.to_string()),
-            }
-        })?;
+    let original = arguments.verify.map(|trials| (session.model.clone(), trials));
+    let simplified = simplify(&mut session.model, std::mem::take(&mut session.analysis), &options)?;
     (session.analysis, session.source) = (simplified.analysis, None);
+    let verify = |(original, trials): (Model, u16)| {
+        let wanted = CompareOptions {
+            trials: trials.into(),
+            tolerance: arguments.tolerance,
+            ..CompareOptions::default()
+        };
+        verify(original, &options, &session, &wanted)
+    };
+    let comparison = original.map(verify).transpose()?;
     let saved = arguments.output.as_ref().map(|path| session.save(path)).transpose()?;
     let after = operator_counts(&session.model);
     let total = |counts: &BTreeMap<String, usize>| counts.values().sum::<usize>();
@@ -81,6 +96,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
             "bytes": {"before": bytes_before, "after": saved.map(|saved| saved.bytes)},
             "rewrites": simplified.counts,
             "stopped_after": simplified.stopped_after,
+            "comparison": comparison.as_ref().map(compare::to_json),
             "remarks": simplified.remarks,
         }));
         report["assumes"] = assumptions_json;
@@ -103,6 +119,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     summary.section("Assumes", assumptions);
     summary.section("Remarks", simplified.remarks.into_iter().map(|remark| [remark]));
     simplified.stopped_after.into_iter().for_each(|last| summary.line(format!("Stopped after {last}.")));
+    comparison.iter().for_each(|comparison| compare::describe(comparison, &mut summary));
     summary.line(format!("Nodes: {} -> {}.", total(&before), total(&after)));
     summary.line(match arguments.output.as_ref().zip(saved) {
         Some((path, saved)) => {
@@ -114,6 +131,36 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     });
     summary.print();
     session.finish()
+}
+
+impl From<SimplifyError> for Failure {
+    fn from(error: SimplifyError) -> Self {
+        match error {
+            SimplifyError::Usage(usage) => usage.into(),
+            other => Self::File(other.to_string()),
+        }
+    }
+}
+
+/// Fails unless the session's model gives the outputs of `original`.
+fn verify(
+    mut original: Model,
+    options: &SimplifyOptions,
+    session: &Session,
+    wanted: &CompareOptions,
+) -> Result<Comparison, Failure> {
+    let mut analysis = shapewright::analyze(&mut original);
+    if !(options.inputs.is_empty() && options.outputs.is_empty()) {
+        let only_cut = SimplifyOptions { max_rewrites: Some(0), ..options.clone() };
+        analysis = simplify(&mut original, analysis, &only_cut)?.analysis;
+    }
+    let (first, second) =
+        (Runner::new(&original, &analysis)?, Runner::new(&session.model, &session.analysis)?);
+    let comparison = shapewright::run::compare(first, second, wanted);
+    if comparison.verdict != Verdict::Same {
+        compare::report(session, &comparison, Some("nothing was written"))?;
+    }
+    Ok(comparison)
 }
 
 fn list_rewrites(as_json: bool) {
