@@ -79,7 +79,6 @@ impl Op for FusedGemm {
     }
 
     fn macs(&self, cx: &Infer) -> Result<Dim> {
-        let [_, columns] = self.gemm.shape(cx, self.operands)?;
-        Ok(cx.dims.mul(cx.input(0).count()?, columns))
+        self.gemm.product_macs(cx, [self.operands[0], self.operands[1]])
     }
 }

@@ -12,6 +12,8 @@ pub struct Gemm {
     pub beta: f32,
     pub trans_a: bool,
     pub trans_b: bool,
+    /// From opset 29 on, `A` may be a vector or have batch axes.
+    pub any_rank: bool,
 }
 
 fn swapped_if<T>(swap: bool, [first, second]: [T; 2]) -> [T; 2] {
@@ -34,16 +36,36 @@ fn scaled<T: Number>(array: &Array, factor: f32) -> Cow<'_, [T]> {
 
 impl Gemm {
     /// The shape of the result, given the positions of the two factors and of the bias.
-    pub fn shape(&self, cx: &Infer, operands: [usize; 3]) -> Result<[Dim; 2]> {
+    pub fn shape(&self, cx: &Infer, operands: [usize; 3]) -> Result<DimVec> {
         let [a, b, bias] = operands.map(|index| cx.input(index));
-        let [rows, depth] = swapped_if(self.trans_a, a.dims()?);
+        let (mut shape, depth) = self.left_factor(a)?;
         let [b_rows, columns] = swapped_if(self.trans_b, b.dims()?);
         cx.require_eq(
             a.has(depth, if self.trans_a { "rows" } else { "columns" }),
             b.has(b_rows, if self.trans_b { "columns" } else { "rows" }),
         )?;
-        bias.require_broadcasts_to(&[rows, columns])?;
-        Ok([rows, columns])
+        shape.push(columns);
+        bias.require_broadcasts_to(&shape)?;
+        Ok(shape)
+    }
+
+    /// The multiply-accumulates, given the positions of the two factors.
+    pub fn product_macs(&self, cx: &Infer, [a, b]: [usize; 2]) -> Result<Dim> {
+        Ok(cx.dims.mul(cx.dims.product(self.left_factor(cx.input(a))?.0), cx.input(b).count()?))
+    }
+
+    fn transpose_left<T>(&self, axes: &mut [T]) {
+        if let ([.., rows, columns], true) = (axes, self.trans_a) {
+            std::mem::swap(rows, columns);
+        }
+    }
+
+    /// The sizes of `A` that the result keeps, and the one that is summed over.
+    fn left_factor(&self, a: Operand) -> Result<(DimVec, Dim)> {
+        let mut shape = if self.any_rank { DimVec::from_slice(a.shape()?) } else { a.require_rank(2)? };
+        self.transpose_left(&mut shape);
+        let depth = shape.pop().ok_or_else(|| a.mismatch("have at least rank 1"))?;
+        Ok((shape, depth))
     }
 }
 
@@ -54,6 +76,7 @@ impl Op for Gemm {
             beta: node.get("beta").unwrap_or(1.0),
             trans_a: node.flag("transA"),
             trans_b: node.flag("transB"),
+            any_rank: node.version >= 29,
         })
     }
 
@@ -63,6 +86,10 @@ impl Op for Gemm {
 
     fn eval(&self, cx: &Eval) -> Result<Outputs> {
         let (a, b, shape) = (cx.array(0)?, cx.array(1)?, cx.output_sizes(0)?);
+        let mut order: Sizes = (0..a.rank()).collect();
+        self.transpose_left(&mut order);
+        let a = &if order.is_sorted() { a.clone() } else { a.transposed(&order) };
+        let (rows, depth, _) = layout::around(a.shape(), a.rank() - 1);
         let is_scaled_integer = a.elem().is_int() && (self.alpha, self.beta) != (1.0, 1.0);
         with_number!(if is_scaled_integer { ElemType::F64 } else { a.elem() }, |T| {
             // As in BLAS, a bias with a factor of zero is not read, even if it holds NaN.
@@ -71,18 +98,13 @@ impl Op for Gemm {
                 None => vec![T::default(); layout::product(&shape)],
             };
             let (left, right) = (scaled::<T>(a, self.alpha), b.to::<T>());
-            add_product(
-                stored(&left, a.shape(), self.trans_a),
-                stored(&right, b.shape(), self.trans_b),
-                &mut sum,
-            )?;
+            add_product(Matrix::new(&left, rows, depth), stored(&right, b.shape(), self.trans_b), &mut sum)?;
             cx.finish(sum)
         })
     }
 
     fn macs(&self, cx: &Infer) -> Result<Dim> {
-        let [rows, _] = swapped_if(self.trans_a, cx.input(0).dims()?);
-        Ok(cx.dims.mul(rows, cx.input(1).count()?))
+        self.product_macs(cx, [0, 1])
     }
 }
 
