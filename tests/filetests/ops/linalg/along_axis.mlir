@@ -4,10 +4,10 @@ func.func @f(%x: tensor<batch x seq x f32>) {
   %axis = onnx.Constant dense<-1> : tensor<i64>
   %s = "onnx.Shape"(%x)
   %mask = "onnx.ConstantOfShape"(%s) {value = dense<2> : tensor<1xi64>}
-  %a = "onnx.CumSum"(%mask, %axis) // expect: int64[batch, seq] = ramp(2, 2)
-  %b = "onnx.CumSum"(%mask, %axis) {exclusive = 1} // expect: int64[batch, seq] = ramp(0, 2)
-  %c = "onnx.CumSum"(%mask, %axis) {reverse = 1} // expect: int64[batch, seq] = ramp(2*seq, -2)
-  %d = "onnx.CumSum"(%mask, %axis) {exclusive = 1, reverse = 1} // expect: int64[batch, seq] = ramp(2*seq - 2, -2)
+  %a = "onnx.CumSum"(%mask, %axis) // expect: int64[batch, seq] = ramp(axis 1, from 2, by 2)
+  %b = "onnx.CumSum"(%mask, %axis) {exclusive = 1} // expect: int64[batch, seq] = ramp(axis 1, from 0, by 2)
+  %c = "onnx.CumSum"(%mask, %axis) {reverse = 1} // expect: int64[batch, seq] = ramp(axis 1, from 2*seq, by -2)
+  %d = "onnx.CumSum"(%mask, %axis) {exclusive = 1, reverse = 1} // expect: int64[batch, seq] = ramp(axis 1, from 2*seq - 2, by -2)
   return %a, %b, %c, %d
 }
 
@@ -43,11 +43,11 @@ func.func @f(%x: tensor<batch x n x f32>, %like: tensor<m x f32>, %k: tensor<1xi
   %s = "onnx.Shape"(%like)
   %a, %i = "onnx.TopK"(%x, %five) // expect: float32[batch, 5]; int64[batch, 5]
   %b, %j = "onnx.TopK"(%x, %s) {axis = 0} // expect: float32[m, n]; int64[m, n]
-  %c, %l = "onnx.TopK"(%x, %k) // expect: float32[batch, unk_0]; int64[batch, unk_0]
+  %c, %l = "onnx.TopK"(%x, %k) // expect: float32[batch, unknown_3]; int64[batch, unknown_3]
   return %a, %i, %b, %j, %c, %l
 }
 // requires: n >= 5
-// requires: m <= batch
+// requires: batch >= m
 
 // -----
 
@@ -96,8 +96,8 @@ func.func @f(%x: tensor<2x0xf32>) {
 opset 11
 func.func @f() {
   %x = onnx.Constant dense<0.0> : tensor<1x2x2xf32>
-  %y = "onnx.Softmax"(%x) // expect: float32[1, 2, 2] = [0.25, 0.25, 0.25, 0.25]
-  %h = "onnx.Hardmax"(%x) // expect: float32[1, 2, 2] = [1.0, 0.0, 0.0, 0.0]
+  %y = "onnx.Softmax"(%x) // expect: float32[1, 2, 2] = [[[0.25, 0.25], [0.25, 0.25]]]
+  %h = "onnx.Hardmax"(%x) // expect: float32[1, 2, 2] = [[[1.0, 0.0], [0.0, 0.0]]]
   return %y, %h
 }
 
@@ -106,8 +106,8 @@ func.func @f() {
 opset 13
 func.func @f() {
   %x = onnx.Constant dense<0.0> : tensor<1x2x2xf32>
-  %y = "onnx.Softmax"(%x) {axis = 1} // expect: float32[1, 2, 2] = [0.5, 0.5, 0.5, 0.5]
-  %h = "onnx.Hardmax"(%x) {axis = 1} // expect: float32[1, 2, 2] = [1.0, 1.0, 0.0, 0.0]
+  %y = "onnx.Softmax"(%x) {axis = 1} // expect: float32[1, 2, 2] = [[[0.5, 0.5], [0.5, 0.5]]]
+  %h = "onnx.Hardmax"(%x) {axis = 1} // expect: float32[1, 2, 2] = [[[1.0, 1.0], [0.0, 0.0]]]
   return %y, %h
 }
 

@@ -2,7 +2,7 @@
 func.func @f(%a: tensor<batch x 3 x f32>, %b: tensor<3x5xf32>, %c: tensor<5xf32>, %any: tensor<*xf32>) {
   %y = "onnx.Gemm"(%a, %b, %c) // expect: float32[batch, 5]
   %t = "onnx.Gemm"(%b, %a) {transA = 1, transB = 1} // expect: float32[5, batch]
-  %open = "onnx.Gemm"(%any, %b) // expect: float32[unk_0, 5]
+  %open = "onnx.Gemm"(%any, %b) // expect: float32[unknown_1, 5]
   return %y, %t, %open
 }
 
@@ -33,8 +33,8 @@ func.func @f() {
   %a = onnx.Constant dense<[[1.0, 2.0]]> : tensor<1x2xf32>
   %c = onnx.Constant dense<[10.0]> : tensor<1xf32>
   %nan = onnx.Constant dense<[0x7FC00000]> : tensor<1xf32>
-  %y = "onnx.Gemm"(%a, %a, %c) {transB = 1, alpha = 2.0, beta = 0.5} // expect: float32[1, 1] = [15.0]
-  %z = "onnx.Gemm"(%a, %a, %nan) {transB = 1, beta = 0.0} // expect: float32[1, 1] = [5.0]
+  %y = "onnx.Gemm"(%a, %a, %c) {transB = 1, alpha = 2.0, beta = 0.5} // expect: float32[1, 1] = [[15.0]]
+  %z = "onnx.Gemm"(%a, %a, %nan) {transB = 1, beta = 0.0} // expect: float32[1, 1] = [[5.0]]
   return %y, %z
 }
 

@@ -27,8 +27,8 @@ func.func @f(%x: tensor<batch x 3 x seq x f32>, %no: tensor<0xi64>, %scalar: ten
 
 // What holds whichever axes they are.
 func.func @f(%x: tensor<1x3x3xf32>, %one: tensor<1xi64>, %two: tensor<2xi64>) {
-  %a = "onnx.ReduceSum"(%x, %two) // expect: float32[1, unk_0, unk_1]
-  %b = "onnx.ReduceSum"(%x, %one) {keepdims = 0} // expect: float32[unk_2, 3]
+  %a = "onnx.ReduceSum"(%x, %two) // expect: float32[1, unknown_3, unknown_4]
+  %b = "onnx.ReduceSum"(%x, %one) {keepdims = 0} // expect: float32[unknown_5, 3]
   %c = "onnx.ReduceSum"(%x, %two) {keepdims = 0} // expect: float32[*]
   return %a, %b, %c
 }
@@ -66,7 +66,7 @@ func.func @f(%x: tensor<seq x f32>) {
   %more = "onnx.Add"(%n, %one)
   %maybe_empty = "onnx.Range"(%zero, %n, %one)
   %positions = "onnx.Range"(%zero, %more, %one)
-  %a = "onnx.ReduceMax"(%maybe_empty) // expect: int64[1] = [unk_0]
+  %a = "onnx.ReduceMax"(%maybe_empty) // expect: int64[1] = [unknown_1]
   %b = "onnx.ReduceMax"(%positions) // expect: int64[1] = [seq]
   %c = "onnx.ReduceMin"(%positions) // expect: int64[1] = [0]
   return %a, %b, %c
@@ -92,7 +92,7 @@ func.func @f() {
   %large = onnx.Constant dense<[1152921504606846976, 1]> : tensor<2xi64>
   %wide = onnx.Constant dense<[2147483647, 1]> : tensor<2xi32>
   %nan = onnx.Constant dense<[1.0, 0x7FC00000]> : tensor<2xf32>
-  %a = "onnx.ReduceSum"(%large) // expect: int64[1] = [unk_0]
+  %a = "onnx.ReduceSum"(%large) // expect: int64[1] = [unknown_0]
   %b = "onnx.ReduceSum"(%wide) // expect: int32[1] = ?
   %c = "onnx.ReduceMax"(%nan) // expect: float32[1] = ?
   return %a, %b, %c
@@ -106,4 +106,7 @@ func.func @f(%x: tensor<2x3x4xf32>) {
   %y = "onnx.ReduceSum"(%x) {axes = [-1, 0]}
   return %y
 }
-//> opset 11
+//> func.func @main_graph(%x: tensor<2x3x4xf32>) {
+//>   %y = "onnx.ReduceSum"(%x) {axes = [0, 2], keepdims = 1} // [1, 3, 1]
+//>   return %y
+//> }

@@ -30,9 +30,9 @@ func.func @f(%x: tensor<n x f32>) {
   %two = onnx.Constant dense<2> : tensor<i64>
   %n = "onnx.Size"(%x)
   %negative = "onnx.Neg"(%n)
-  %a = "onnx.Div"(%n, %two) // expect: int64[] = n//2
-  %b = "onnx.Div"(%negative, %two) // expect: int64[] = -(n//2)
-  %c = "onnx.Mod"(%negative, %two) // expect: int64[] = n % 2
+  %a = "onnx.Div"(%n, %two) // expect: int64[] = n // 2
+  %b = "onnx.Div"(%negative, %two) // expect: int64[] = -(n // 2)
+  %c = "onnx.Mod"(%negative, %two) // expect: int64[] = 1 - (n + 1) % 2
   return %a, %b, %c
 }
 
@@ -47,11 +47,12 @@ func.func @f(%x: tensor<n x f32>) {
   %halved = "onnx.Mul"(%f, %half)
   %third = "onnx.Div"(%f, %three)
   %up = "onnx.Ceil"(%third)
-  %a = "onnx.Cast"(%halved) {to = 7} // expect: int64[] = n//2
-  %b = "onnx.Cast"(%up) {to = 7} // expect: int64[] = (n + 2)//3
+  %a = "onnx.Cast"(%halved) {to = 7} // expect: int64[] = n // 2
+  %b = "onnx.Cast"(%up) {to = 7} // expect: int64[] = (n + 2) // 3
   return %a, %b
 }
 // assumes: n <= 16777216
+// assumes: n <= 50331648
 
 // -----
 

@@ -69,4 +69,11 @@ func.func @f(%x: tensor<3xf32>) {
   %y = "onnx.Softmax"(%d)
   return %y
 }
-//> defaults
+//> func.func @main_graph(%x: tensor<3xf32>) {
+//>   %a = "onnx.Elu"(%x) {alpha = 1.0} // [3]
+//>   %b = "onnx.HardSigmoid"(%a) {alpha = 0.2, beta = 0.5} // [3]
+//>   %c = "onnx.LeakyRelu"(%b) {alpha = 0.01} // [3]
+//>   %d = "onnx.Selu"(%c) {alpha = 1.6732632, gamma = 1.050701} // [3]
+//>   %y = "onnx.Softmax"(%d) {axis = -1} // [3]
+//>   return %y
+//> }

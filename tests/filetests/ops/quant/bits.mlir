@@ -2,8 +2,8 @@
 opset 29
 func.func @f(%x: tensor<batch x n x ui8>, %words: tensor<batch x 2 x ui32>, %f: tensor<n x f32>) {
   %count = onnx.Constant dense<12> : tensor<i64>
-  %a = "onnx.Pack"(%x) {bits = 4} // expect: uint8[batch, (n + 1)//2]
-  %b = "onnx.Pack"(%x) {radix = 3, group_size = 5, axis = 0} // expect: uint8[(batch + 4)//5, n]
+  %a = "onnx.Pack"(%x) {bits = 4} // expect: uint8[batch, (n + 1) // 2]
+  %b = "onnx.Pack"(%x) {radix = 3, group_size = 5, axis = 0} // expect: uint8[(batch + 4) // 5, n]
   %c = "onnx.Unpack"(%words, %count) {bits = 5} // expect: uint8[batch, 12]
   %d = "onnx.BitCast"(%f) {to = 6} // expect: int32[n]
   return %a, %b, %c, %d
