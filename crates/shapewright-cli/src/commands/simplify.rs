@@ -34,6 +34,10 @@ pub struct Arguments {
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     outputs: Vec<String>,
 
+    /// Unroll the loops and scans that are known to have at most this many turns
+    #[arg(long, value_name = "N")]
+    unroll: Option<usize>,
+
     /// Leave these rewrites out
     #[arg(long, value_name = "REWRITE", value_delimiter = ',')]
     skip: Vec<String>,
@@ -67,6 +71,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let (assumptions, assumptions_json) =
         (present::assumption_rows(&session), present::assumptions_json(&session));
     let options = SimplifyOptions {
+        unroll: arguments.unroll.unwrap_or(0),
         skip: arguments.skip.clone(),
         max_rewrites: arguments.max_rewrites,
         freeze_weights: arguments.freeze_weights,

@@ -88,6 +88,14 @@ impl Node {
         self.attributes.iter().find(|attribute| attribute.name == name).map(|attribute| &attribute.value)
     }
 
+    /// Whether the two nodes have identical attributes, in any order.
+    pub fn has_attributes_of(&self, other: &Self) -> bool {
+        let is_shared = |own: &Attribute| {
+            other.attribute(&own.name).is_some_and(|theirs| theirs.is_identical(&own.value))
+        };
+        self.attributes.len() == other.attributes.len() && self.attributes.iter().all(is_shared)
+    }
+
     /// Its subgraphs.
     pub fn regions(&self) -> impl Iterator<Item = RegionId> + '_ {
         self.attributes.iter().flat_map(|attribute| attribute.value.regions()).copied()

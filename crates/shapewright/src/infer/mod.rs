@@ -12,7 +12,7 @@ mod signature;
 mod structure;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use shapewright_dim::Dims;
+use shapewright_dim::{Dim, Dims};
 use shapewright_ir::{Attribute, Model, NodeId, ValueId};
 
 pub use annotate::Annotation;
@@ -52,6 +52,8 @@ pub(crate) struct Findings {
     pub omitted_arguments: Vec<ValueId>,
     /// The work done in the bodies of loops: see [`MAX_LOOP_STEPS`](crate::limits::MAX_LOOP_STEPS).
     pub loop_steps: u64,
+    /// The trip count of each Loop and Scan.
+    pub turns: FxHashMap<NodeId, Dim>,
     /// How many loops are under way.
     pub open_loops: usize,
     /// How often each random node has drawn.
@@ -95,6 +97,16 @@ impl Analysis {
 
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.findings.diagnostics
+    }
+
+    /// The trip count of a Loop or Scan.
+    pub(crate) fn turns(&self, node: NodeId) -> Option<Dim> {
+        self.findings.turns.get(&node).map(|&turns| self.dims.resolve(turns))
+    }
+
+    pub(crate) fn fixed_turns(&self, node: NodeId) -> Option<usize> {
+        let range = self.dims.range(self.turns(node)?);
+        usize::try_from(range.min).ok().filter(|_| range.min == range.max)
     }
 
     pub fn is_valid(&self) -> bool {

@@ -23,6 +23,9 @@ pub(crate) struct Progress {
     stopped_after: Option<String>,
     /// The bytes that constants have grown by.
     pub growth: usize,
+    /// The most turns of a loop that is unrolled, and the nodes that unrolling has made.
+    pub unroll: usize,
+    pub unrolled: usize,
 }
 
 impl Progress {
@@ -42,6 +45,8 @@ impl Progress {
             counts: BTreeMap::new(),
             stopped_after: None,
             growth: 0,
+            unroll: options.unroll,
+            unrolled: 0,
         })
     }
 
@@ -197,6 +202,10 @@ pub(super) fn run(
     driver.remove_dead_code();
     driver.merge_constants();
     driver.sweep(&[&rules::FOLD_KNOWN]);
+    if driver.unroll_loops() {
+        driver.remove_dead_code();
+        return Ok(driver.progress.fuel > 0);
+    }
     driver.model.graph.sort(driver.model.main);
     materialize::detach_formulas(&mut driver);
     driver.model.graph.nodes_within(driver.model.main).for_each(|node| driver.round.enqueue(node));
@@ -208,7 +217,7 @@ pub(super) fn run(
 
 impl Driver<'_> {
     pub fn patch(&mut self, root: NodeId) -> Patch<'_> {
-        let (added, constants, replacements) = Default::default();
+        let (added, constants, released, replacements) = Default::default();
         let Self { model, analysis, progress, round, .. } = self;
         Patch {
             model,
@@ -218,6 +227,7 @@ impl Driver<'_> {
             root,
             added,
             constants,
+            released,
             replacements,
             growth: 0,
             edited: false,
@@ -233,6 +243,16 @@ impl Driver<'_> {
         while let Some(node) = self.round.queue.pop_front() {
             *self.round.traits_mut(node) &= !(Trait::Queued as u8);
         }
+    }
+
+    /// Inner loops go first, so that their copies need no round of their own. Says whether any went.
+    fn unroll_loops(&mut self) -> bool {
+        let (graph, steps) = (&self.model.graph, self.steps_left);
+        let owners = graph.nodes_within(self.model.main).filter(|&node| graph[node].has_regions());
+        for node in owners.collect_vec().into_iter().rev() {
+            self.visit(node, &[&rules::INLINE_LOOP, &rules::UNROLL_LOOP]);
+        }
+        self.steps_left < steps
     }
 
     fn drain(&mut self) {
@@ -272,7 +292,7 @@ impl Driver<'_> {
     ) -> bool {
         let mut patch = self.patch(root);
         let built = build(&mut patch).is_some();
-        let Patch { added, constants, replacements, growth, edited, .. } = patch;
+        let Patch { added, constants, released, replacements, growth, edited, .. } = patch;
         let commits = built
             && (edited
                 || (!replacements.is_empty()
@@ -291,8 +311,10 @@ impl Driver<'_> {
             for &(old, new) in &replacements {
                 self.replace(root, old, new, unused.contains(&new));
             }
-            unused.extend(replacements.iter().map(|pair| pair.0));
+            unused.extend(replacements.iter().map(|pair| pair.0).chain(released));
             self.round.enqueue(root);
+            let graph = &self.model.graph;
+            graph[graph[root].region()].owner().into_iter().for_each(|owner| self.round.enqueue(owner));
         }
         self.remove_unused(unused, commits);
         commits

@@ -40,14 +40,10 @@ impl Duplicates {
         bucket.retain(|other| *other != id && !graph[*other].is_removed());
         let found = bucket.iter().rev().take(MAX_CANDIDATES).copied().find(|&other| {
             let twin = &graph[other];
-            let same = |own: &shapewright_ir::Attribute| {
-                twin.attribute(&own.name).is_some_and(|theirs| theirs.is_identical(&own.value))
-            };
             twin.op == node.op
                 && canonical_operands(twin) == operands
                 && twin.outputs().iter().map(Option::is_some).eq(node.outputs().iter().map(Option::is_some))
-                && twin.attributes.len() == node.attributes.len()
-                && node.attributes.iter().all(same)
+                && twin.has_attributes_of(node)
                 && graph.scopes(node.region()).any(|scope| scope == twin.region())
         });
         if found.is_none() {

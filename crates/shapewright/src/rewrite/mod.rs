@@ -4,6 +4,7 @@ mod budget;
 mod build;
 mod driver;
 mod duplicates;
+mod functions;
 mod interface;
 mod materialize;
 mod patch;
@@ -53,6 +54,8 @@ pub struct SimplifyOptions {
     pub inputs: Vec<String>,
     /// If not empty, the tensors that become the model's outputs.
     pub outputs: Vec<String>,
+    /// Unroll the loops and scans that are known to have at most this many turns.
+    pub unroll: usize,
 }
 
 /// What [`simplify`] did.
@@ -103,6 +106,12 @@ pub fn simplify(
         return Ok(progress.finish(analysis, remarks));
     }
 
+    if functions::inline(model, &mut progress, &mut remarks) {
+        model.legalize();
+        analysis = analyze(model);
+        require_valid(&analysis)?;
+    }
+
     for _ in 0..MAX_ROUNDS {
         let outputs: Vec<Fact> =
             model.graph.outputs(model.main).map(|output| analysis.fact(output).clone()).collect();
@@ -121,7 +130,7 @@ pub fn simplify(
             break;
         }
     }
-    remarks.extend(rules::remarks(model, &analysis));
+    remarks.extend(rules::remarks(model, &analysis, options.unroll));
     analysis.annotate(model, Annotation::KeepInterface);
     Ok(progress.finish(analysis, remarks))
 }

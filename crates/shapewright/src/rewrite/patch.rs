@@ -19,6 +19,7 @@ pub(crate) struct Patch<'a> {
     pub(super) root: NodeId,
     pub(super) added: Vec<NodeId>,
     pub(super) constants: Vec<ValueId>,
+    pub(super) released: Vec<ValueId>,
     pub(super) replacements: Vec<(ValueId, ValueId)>,
     /// The bytes that it takes from the budget.
     pub(super) growth: usize,
@@ -61,6 +62,11 @@ impl Patch<'_> {
     pub fn edit(&mut self) -> &mut Model {
         self.edited = true;
         self.model
+    }
+
+    /// Has the driver remove those of `values` that an [edit](Self::edit) has left without a use.
+    pub fn release(&mut self, values: impl IntoIterator<Item = ValueId>) {
+        self.released.extend(values);
     }
 
     /// Asks for inference to start afresh after this round, because it will know more.

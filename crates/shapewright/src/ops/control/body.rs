@@ -77,11 +77,11 @@ impl<'a> Body<'a> {
         facts.iter_mut().filter(|fact| !fact.is_const()).for_each(|fact| fact.map_dims(&mut outer));
     }
 
-    /// States the node's results. `summary` is what holds after any number of turns, with that number
-    /// if it is a constant; `follow` goes through the turns with [`Body::turn`], where that tells more.
+    /// States the node's results. `summary` is what holds after any number of turns, with that number;
+    /// `follow` goes through the turns with [`Body::turn`], where that tells more.
     pub fn conclude(
         &self,
-        summary: impl FnOnce() -> Result<(Vec<Fact>, Option<usize>)>,
+        summary: impl FnOnce() -> Result<(Vec<Fact>, Dim)>,
         follow: impl FnOnce() -> Result<Vec<Fact>>,
     ) -> Result<()> {
         let cx = self.cx;
@@ -92,9 +92,11 @@ impl<'a> Body<'a> {
             return state(follow()?);
         }
         let reported = cx.engine.findings().diagnostics.len();
+        cx.engine.findings().turns.remove(&cx.node);
         let (mut results, turns) = summary()?;
+        cx.engine.findings().turns.insert(cx.node, turns);
         let failed = cx.engine.findings().diagnostics[reported..].iter().any(Diagnostic::is_error);
-        if !failed && self.is_worth_following(&results, turns) {
+        if !failed && self.is_worth_following(&results, turns.as_size()) {
             match self.keeping_facts(follow) {
                 Ok(mut followed) => {
                     self.detach(&mut followed);
@@ -138,7 +140,9 @@ impl<'a> Body<'a> {
         let values = graph.regions_within(self.region).into_iter().flat_map(|region| graph.values(region));
         let kept: Vec<(ValueId, Fact)> =
             values.map(|value| (value, findings().facts[value.index()].clone())).collect();
+        let turns = std::mem::take(&mut findings().turns);
         let result = work();
+        findings().turns = turns;
         kept.into_iter().for_each(|(value, fact)| findings().facts[value.index()] = fact);
         result
     }

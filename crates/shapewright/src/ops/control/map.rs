@@ -38,7 +38,7 @@ impl Op for SequenceMap {
                 let item = output.as_item(&|dim| body.is_invariant(dim));
                 Ok(Container::Sequence { item, len, items: (len == 0).then(Vec::new) }.into())
             };
-            Ok((trial.outputs.iter().map(sequence).collect::<Result<_>>()?, len.as_size()))
+            Ok((trial.outputs.iter().map(sequence).collect::<Result<_>>()?, len))
         };
         let follow = || {
             let mut results = vec![Vec::new(); cx.output_count()];

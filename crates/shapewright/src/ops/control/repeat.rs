@@ -63,7 +63,7 @@ impl Looping<'_> {
         inputs
     }
 
-    fn summary(&self) -> Result<(Vec<Fact>, Option<usize>)> {
+    fn summary(&self) -> Result<(Vec<Fact>, Dim)> {
         let (body, d) = (&self.body, self.body.cx.dims);
         let below_limit = |turn: Dim| self.limit.map_or(Cond::True, |limit| d.lt(turn, limit));
         let starts = d.all([self.enters.clone(), below_limit(Dim::ZERO)]);
@@ -100,7 +100,7 @@ impl Looping<'_> {
                 *result = unwrapped(result);
             }
         }
-        Ok((results.split_off(1), trips.as_size()))
+        Ok((results.split_off(1), trips))
     }
 
     /// The trip count if the first condition is true, where the later ones follow from the turn's number.

@@ -58,12 +58,7 @@ impl Op for Scan {
         match batch {
             Some(batch) => scanning.conclude_batched(&operands, batch, length),
             None => scanning.body.conclude(
-                || {
-                    Ok((
-                        scanning.summary(&operands, length, length, &cx.dims.ge(length, 1))?,
-                        length.as_size(),
-                    ))
-                },
+                || Ok((scanning.summary(&operands, length, length, &cx.dims.ge(length, 1))?, length)),
                 || scanning.follow(&operands, known(length)?, known(length)?),
             ),
         }
@@ -200,7 +195,7 @@ impl Scanning<'_> {
             let trips = lens.map_or(length, |_| d.unknown("it is the length of a scanned sequence"));
             let results = self.summary(&any, trips, length, &d.all([d.ge(batch, 1), d.ge(length, 1)]))?;
             let results = results.iter().map(|result| body.stacked(result, batch, 0));
-            Ok((results.collect::<Result<_>>()?, d.mul(batch, length).as_size()))
+            Ok((results.collect::<Result<_>>()?, d.mul(batch, length)))
         };
         let follow = || {
             let (length, lens) = (known(length)?, lens.map(Operand::ints).transpose()?);

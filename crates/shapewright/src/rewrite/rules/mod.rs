@@ -2,6 +2,8 @@
 //! together they come to an end.
 
 mod broadcasts;
+mod containers;
+mod control;
 mod fold;
 mod joins;
 mod redundancy;
@@ -10,12 +12,12 @@ mod views;
 
 use std::sync::OnceLock;
 
-use shapewright_ir::{Model, OpKind};
+use shapewright_ir::OpKind;
 
+pub(super) use control::{INLINE_LOOP, UNROLL_LOOP, remarks};
 pub(super) use fold::{FOLD_KNOWN, MERGE_CONSTANTS, REBUILD_SHAPES};
 
 use super::Rewrite;
-use crate::Analysis;
 
 /// What rewrites use.
 mod prelude {
@@ -29,7 +31,7 @@ mod prelude {
 #[rustfmt::skip]
 pub(super) static FAMILIES: &[&[Rewrite]] = &[
     redundancy::REWRITES,
-    fold::REWRITES,
+    fold::REWRITES, control::REWRITES, containers::REWRITES,
     views::REWRITES,
     broadcasts::REWRITES,
     slices::REWRITES,
@@ -41,9 +43,4 @@ pub(super) fn for_root(op: OpKind) -> &'static [&'static Rewrite] {
     BY_ROOT[op as usize].get_or_init(|| {
         Rewrite::all().filter(|rewrite| rewrite.roots.is_empty() || rewrite.roots.contains(&op)).collect()
     })
-}
-
-/// Why things that users expect to go have stayed in the simplified model.
-pub(super) fn remarks(_model: &Model, _analysis: &Analysis) -> Vec<String> {
-    Vec::new()
 }
