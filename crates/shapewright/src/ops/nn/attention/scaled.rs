@@ -2,7 +2,6 @@
 
 use super::heads::{Extents, Heads, head_count, join_heads, split_heads};
 use super::scores::{mix, scores, softmax};
-use crate::ops::eval::sizes_of;
 use crate::ops::prelude::*;
 
 /// <https://onnx.ai/onnx/operators/onnx__Attention.html>
@@ -96,6 +95,20 @@ impl Attention {
         }
         Ok(bias)
     }
+
+    /// ONNX Runtime masks with the lowest finite number, and the standard with minus infinity.
+    fn check_portable(&self, cx: &Eval, bias: &[f64], keys: usize) -> Result<()> {
+        if self.exposed == Stage::Masked && cx.has_output(3) && bias.contains(&f64::NEG_INFINITY) {
+            cx.runtime_decides("runtimes differ on the score of a masked key")?;
+        }
+        let lowest = f64::from(half::f16::MIN);
+        let is_masked_finitely =
+            |row: &[f64]| row.iter().all(|&bias| bias <= lowest) && row.iter().any(|bias| bias.is_finite());
+        if bias.chunks(keys.max(1)).any(is_masked_finitely) {
+            cx.runtime_decides("runtimes differ on a query that a finite mask leaves without keys")?;
+        }
+        Ok(())
+    }
 }
 
 /// Whether a mask may end before the last key.
@@ -184,13 +197,14 @@ impl Op for Attention {
             scores.iter_mut().for_each(|score| *score = cap * (*score / cap).tanh());
         }
         reach(Stage::Capped, &scores);
+        let bias = self.bias(cx, &shape)?;
+        self.check_portable(cx, &bias, shape[3])?;
         // The sum is rounded as it is at run time, where a large finite mask swallows the score.
-        let masked = scores.iter().zip(self.bias(cx, &shape)?).map(|(score, bias)| score + bias).collect();
+        let masked = scores.iter().zip(bias).map(|(score, bias)| score + bias).collect();
         let precision = if queries.elem() == ElemType::F64 { ElemType::F64 } else { ElemType::F32 };
         let mut scores = Array::from_numbers::<f64>(precision, &shape, masked).to::<f64>().into_owned();
         reach(Stage::Masked, &scores);
-        let [_, _, length, _] = sizes_of(&keys)?;
-        scores.chunks_mut(length.max(1)).for_each(softmax);
+        scores.chunks_mut(shape[3].max(1)).for_each(softmax);
         reach(Stage::Weights, &scores);
         let mixed = mix(cx, &Array::new(&shape, scores), &values)?;
         Ok([join_heads(mixed, &cx.output_sizes(0)?), keys, values].into_iter().chain(exposed).collect())
