@@ -58,6 +58,7 @@ CASES = [
     einsum("ij,kl->", (2, 3), (4, 5)),
     einsum("ii", (3, 3)),
     case("Det", floats(4, 5, 5)),
+    case("Clip", np.array([-np.inf, np.inf], np.float32)),
     *(case(f"Reduce{kind}", floats(2, 3, 4), ints(2, 0), keepdims=0) for kind in REDUCTIONS),
     *(case(f"Reduce{kind}", floats(2, 0), ints(1)) for kind in REDUCTIONS),
     *(case(f"Reduce{kind}", floats(3), noop_with_empty_axes=1) for kind in REDUCTIONS),
@@ -84,10 +85,10 @@ CASES = [
 
 # The elements and the bytes of a block.
 FORMATS = {
-    **{"q1_0": (128, 18), "q2_0": (64, 18), "q4_0": (32, 18), "q4_1": (32, 20), "q5_0": (32, 22)},
-    **{"q5_1": (32, 24), "q8_0": (32, 34), "q8_1": (32, 36), "q2_k": (256, 84), "q3_k": (256, 110)},
-    **{"q4_k": (256, 144), "q5_k": (256, 176), "q6_k": (256, 210), "q8_k": (256, 292), "tq1_0": (256, 54)},
-    **{"tq2_0": (256, 66), "mxfp4": (32, 17), "nvfp4": (64, 36), "iq4_nl": (32, 18), "iq4_xs": (256, 136)},
+    "q1_0": (128, 18), "q2_0": (64, 18), "q4_0": (32, 18), "q4_1": (32, 20), "q5_0": (32, 22),
+    "q5_1": (32, 24), "q8_0": (32, 34), "q8_1": (32, 36), "q2_k": (256, 84), "q3_k": (256, 110),
+    "q4_k": (256, 144), "q5_k": (256, 176), "q6_k": (256, 210), "q8_k": (256, 292), "tq1_0": (256, 54),
+    "tq2_0": (256, 66), "mxfp4": (32, 17), "nvfp4": (64, 36), "iq4_nl": (32, 18), "iq4_xs": (256, 136),
 }
 
 

@@ -102,6 +102,20 @@ impl Eval<'_> {
         Ok(self.shaped(0, values)?.into())
     }
 
+    /// [`Eval::finish`] for a result that was computed in doubles, but may be of an integer type.
+    /// Runtimes differ on integers that are out of range, or that a double does not hold exactly.
+    pub fn finish_doubles(&self, mut values: Vec<f64>) -> Result<Outputs> {
+        const EXACT: i128 = (1 << f64::MANTISSA_DIGITS) - 1;
+        if let Some((least, greatest)) = self.output_elem(0)?.int_range() {
+            let certain = least.max(-EXACT)..=greatest.min(EXACT);
+            if !values.iter().all(|&value| !value.is_nan() && certain.contains(&(value as i128))) {
+                self.runtime_decides("an integer result is out of range or inexact")?;
+                values.iter_mut().for_each(|value| *value = value.clamp(least as f64, greatest as f64));
+            }
+        }
+        self.finish(values)
+    }
+
     /// The standard leaves the result open, or runtimes disagree on it, so it must not be folded.
     /// When the model is being run, any of the possible results will do.
     pub fn runtime_decides(&self, reason: &'static str) -> Result<()> {

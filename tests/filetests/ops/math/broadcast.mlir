@@ -67,3 +67,17 @@ func.func @f() {
   %undefined = "onnx.Div"(%a, %zero) // expect: int32[4] = ?
   return %q, %m, %r, %undefined
 }
+
+// -----
+
+// A power that no integer holds is up to the runtime.
+func.func @f() {
+  %nine = onnx.Constant dense<9> : tensor<i32>
+  %negative = onnx.Constant dense<-9> : tensor<i32>
+  %half = onnx.Constant dense<0.5> : tensor<f32>
+  %ten = onnx.Constant dense<10.0> : tensor<f32>
+  %root = "onnx.Pow"(%nine, %half) // expect: int32[] = 3
+  %imaginary = "onnx.Pow"(%negative, %half) // expect: int32[] = ?
+  %large = "onnx.Pow"(%nine, %ten) // expect: int32[] = ?
+  return %root, %imaginary, %large
+}

@@ -69,19 +69,14 @@ impl Op for Reduce {
         if self.op == OpKind::ReduceMean && lanes.length == 0 {
             cx.runtime_decides("the mean of no elements is undefined")?;
         }
-        let Some((least, greatest)) = x.elem().int_range() else {
-            return with_float!(x.elem(), |T| cx
-                .finish(lanes.split(&x.to::<T>()).map(|lane| self.combine(lane)).collect()));
-        };
-        // ONNX Runtime reduces integers as doubles and saturates, where others wrap.
-        let values = x.to::<f64>();
-        let results: Vec<f64> = lanes.split(&values).map(|lane| self.combine(lane)).collect();
-        let is_exact = |value: f64| value.abs() < 2f64.powi(53);
-        let fits = |&result: &f64| is_exact(result) && (least..=greatest).contains(&(result as i128));
-        if !results.iter().all(fits) || !lanes.split(&values).all(|lane| is_exact(total(lane, f64::abs))) {
-            cx.runtime_decides("runtimes differ on integer reductions this large")?;
-        }
-        cx.finish(results.into_iter().map(|result| result.clamp(least as f64, greatest as f64)).collect())
+        with_float!(if x.elem().is_int() { ElemType::F64 } else { x.elem() }, |T| {
+            let values = x.to::<T>();
+            // ONNX Runtime reduces integers as doubles, which others do not.
+            if x.elem().is_int() && lanes.split(&values).any(|lane| total(lane, f64::abs) >= 2f64.powi(53)) {
+                cx.runtime_decides("runtimes differ on integer reductions this large")?;
+            }
+            cx.finish_doubles(lanes.split(&values).map(|lane| self.combine(lane)).collect())
+        })
     }
 
     fn normalized(&self, cx: &Infer) -> Result<Vec<Attribute>> {

@@ -90,7 +90,7 @@ impl Op for Arithmetic {
     fn eval(&self, cx: &Eval) -> Result<Outputs> {
         let elem = cx.array(0)?.elem();
         if self.op == OpKind::Pow && elem.is_int() && cx.array(1)?.elem().is_float() {
-            return cx.finish(self.fold(cx, f64::powf)?);
+            return cx.finish_doubles(self.fold(cx, f64::powf)?);
         }
         match elem {
             ElemType::F64 => self.on_floats::<f64>(cx),

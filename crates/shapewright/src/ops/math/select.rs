@@ -83,10 +83,19 @@ impl Op for Clip {
 
     fn eval(&self, cx: &Eval) -> Result<Outputs> {
         let x = cx.array(0)?;
+        // The default bounds are the finite limits of the type, so they clip infinities.
+        let largest = match x.elem() {
+            ElemType::F16 => Some(half::f16::MAX.into()),
+            ElemType::BF16 => Some(half::bf16::MAX.into()),
+            ElemType::F32 => Some(f32::MAX.into()),
+            ElemType::F64 => Some(f64::MAX),
+            _ => None,
+        };
+        let defaults = [largest.map(|largest| -largest), largest];
         with_number!(x.elem(), |T| {
             let [min, max] = [0, 1].map(|side| {
                 let operand = cx.optional_array(side + 1).and_then(|bound| bound.to::<T>().first().copied());
-                operand.or(self.attributes[side].map(|bound| T::from_f64(bound.into())))
+                operand.or(self.attributes[side].map(f64::from).or(defaults[side]).map(T::from_f64))
             });
             let clip = |&value: &T| {
                 let raised = min.filter(|&min| value < min).unwrap_or(value);

@@ -57,7 +57,7 @@ impl Op for Unary {
             _ if x.elem() == ElemType::F32 => {
                 cx.finish(x.to::<f32>().iter().map(|&value| self.apply(value.into()) as f32).collect())
             }
-            _ => cx.finish(x.to::<f64>().iter().map(|&value| self.apply(value)).collect()),
+            _ => cx.finish_doubles(x.to::<f64>().iter().map(|&value| self.apply(value)).collect()),
         }
     }
 
