@@ -90,7 +90,7 @@ def test_formulas_hold_at_every_size(shapewright, tmp_path, seed):
 
     compared = 0
     for a, b in [(0, 0), (0, 3), (1, 1), (1, 2), (5, 0), (4, 7), (6, 5)]:
-        for name, actual in zip(shaped, runtime.run(None, {"x": np.zeros((a, b), np.float32)})):
+        for name, actual in zip(shaped, runtime.run(None, {"x": np.zeros((a, b), np.float32)}), strict=True):
             for formula, size in zip(stated[name], actual, strict=True):
                 value = evaluate(formula, {"a": a, "b": b})
                 assert value in (None, size), f"{name}: {formula} at {a=}, {b=}"

@@ -32,7 +32,7 @@ def case(op, *operands, opset=21, results=1, **attributes):
         op,
         [],
         [helper.make_empty_tensor_value_info(name) for name in outputs],
-        [numpy_helper.from_array(np.asarray(operand), name) for operand, name in zip(operands, names)],
+        [numpy_helper.from_array(np.asarray(operand), name) for operand, name in zip(operands, names, strict=True)],
     )
     return helper.make_model(graph, ir_version=10, opset_imports=[helper.make_opsetid("", opset)])
 
@@ -85,10 +85,26 @@ CASES = [
 
 # The elements and the bytes of a block.
 FORMATS = {
-    "q1_0": (128, 18), "q2_0": (64, 18), "q4_0": (32, 18), "q4_1": (32, 20), "q5_0": (32, 22),
-    "q5_1": (32, 24), "q8_0": (32, 34), "q8_1": (32, 36), "q2_k": (256, 84), "q3_k": (256, 110),
-    "q4_k": (256, 144), "q5_k": (256, 176), "q6_k": (256, 210), "q8_k": (256, 292), "tq1_0": (256, 54),
-    "tq2_0": (256, 66), "mxfp4": (32, 17), "nvfp4": (64, 36), "iq4_nl": (32, 18), "iq4_xs": (256, 136),
+    "q1_0": (128, 18),
+    "q2_0": (64, 18),
+    "q4_0": (32, 18),
+    "q4_1": (32, 20),
+    "q5_0": (32, 22),
+    "q5_1": (32, 24),
+    "q8_0": (32, 34),
+    "q8_1": (32, 36),
+    "q2_k": (256, 84),
+    "q3_k": (256, 110),
+    "q4_k": (256, 144),
+    "q5_k": (256, 176),
+    "q6_k": (256, 210),
+    "q8_k": (256, 292),
+    "tq1_0": (256, 54),
+    "tq2_0": (256, 66),
+    "mxfp4": (32, 17),
+    "nvfp4": (64, 36),
+    "iq4_nl": (32, 18),
+    "iq4_xs": (256, 136),
 }
 
 
