@@ -2,9 +2,9 @@ use super::repeat::keep_uniform;
 use crate::fact::Ramp;
 use crate::ops::prelude::*;
 
-/// A bound at least this far from zero means the end of an axis of symbolic size. Exporters write
-/// this or `i64::MAX` for "to the end".
-pub const FAR: i64 = i32::MAX as i64;
+/// A bound at least this far from zero is taken as the end of an axis of symbolic size: exporters
+/// write such numbers for "to the end".
+const FAR: i64 = 1_000_000_000;
 
 /// <https://onnx.ai/onnx/operators/onnx__Slice.html>
 pub struct Slice;
@@ -61,10 +61,15 @@ impl Slice {
     }
 }
 
+/// ONNX Runtime gives these two ends a meaning of their own.
+fn is_open_end(end: Dim) -> bool {
+    end == i64::from(i32::MAX) || end == i64::MAX
+}
+
 impl Bounds {
     /// With a negative step, ONNX Runtime takes these ends to mean the front of the axis.
     fn reverses_to_far_end(self) -> bool {
-        self.step.as_const().is_some_and(|step| step < 0) && (self.end == FAR || self.end == i64::MAX)
+        self.step.as_const().is_some_and(|step| step < 0) && is_open_end(self.end)
     }
 
     pub fn clamped(self, d: &Dims, size: Dim) -> Option<Cut> {
@@ -88,7 +93,7 @@ impl Bounds {
             let start = d.min(first, d.sub(size, 1));
             (start, d.sub(start, d.max(end, -1)))
         };
-        let stride = step.checked_abs().unwrap_or(i64::MAX).min(size.as_const().unwrap_or(FAR).max(1));
+        let stride = step.checked_abs().unwrap_or(i64::MAX).min(size.as_const().unwrap_or(1 << 48).max(1));
         Some(Cut { axis: self.axis, start, step, len: d.ceil_div(d.max(span, 0), stride) })
     }
 }
@@ -114,6 +119,15 @@ impl Op for Slice {
             .flatten();
         for bounds in all_bounds {
             let mut cut = bounds.clamped(d, shape[bounds.axis]);
+            for bound in [bounds.start, bounds.end]
+                .into_iter()
+                .filter(|&bound| !is_open_end(bound) && !shape[bounds.axis].is_const())
+            {
+                // No tensor in memory has an axis anywhere near 2^48.
+                if let Some(far @ FAR..0x1_0000_0000_0000) = bound.as_const().and_then(i64::checked_abs) {
+                    cx.assume(d.le(shape[bounds.axis], far), "a far bound reaches the end of the axis");
+                }
+            }
             if bounds.reverses_to_far_end() {
                 cx.not_portable("with a negative step and this end the standard takes nothing, and ONNX Runtime everything up to the front");
                 cut = None;

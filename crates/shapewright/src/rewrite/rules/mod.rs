@@ -6,8 +6,10 @@ mod containers;
 mod control;
 mod fold;
 mod joins;
+mod rearrange;
 mod redundancy;
 mod slices;
+mod updates;
 mod views;
 
 use std::sync::OnceLock;
@@ -36,6 +38,8 @@ pub(super) static FAMILIES: &[&[Rewrite]] = &[
     broadcasts::REWRITES,
     slices::REWRITES,
     joins::REWRITES,
+    rearrange::REWRITES,
+    updates::REWRITES,
 ];
 
 pub(super) fn for_root(op: OpKind) -> &'static [&'static Rewrite] {
