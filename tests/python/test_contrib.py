@@ -51,6 +51,7 @@ QKV, PACKED_QKV, CACHE = [F("1 s 64"), F("1 s 32"), F("1 s 32")], [F("1 s 128"),
 HEADS = F("b 2 past 4")
 EMBEDDED = [I32("b s"), I32("b s"), F("9 8"), F("4 8"), F("2 8"), F("8"), F("8"), I32("b s")]
 QUANTIZED_EMBEDDED = [I32("b s"), I32("b s"), U8("9 8"), U8("4 8"), U8("2 8"), U8("8"), U8("8"), I32("b s")]
+LINEAR = {"kv_num_heads": 2, "update_rule": "linear"}
 EXPERTS = [F("s 8"), F("s 3"), F("3 16 8"), None, F("3 8 16")]
 
 CASES = [
@@ -125,6 +126,12 @@ CASES = [
     case("QLinearSigmoid", [U8("b s"), SCALE, ZERO, SCALE, ZERO]),
     case("QLinearLeakyRelu", [U8("b s"), SCALE, ZERO, SCALE, ZERO]),
     case("QLinearSoftmax", [U8("b s"), SCALE, ZERO, SCALE, ZERO], opset=13),
+    *(
+        case("LinearAttention", [F(f"b s {8 * heads}"), F("b s 16"), F("b s 12")], 2, q_num_heads=heads, **LINEAR)
+        for heads in [1, 4]
+    ),
+    case("CausalConvWithState", [F("b 3 s"), F("3 1 k")], 2, dilation=2, ndim=1),
+    case("ScaledSiLU", [F("b s")]),
     case("NGramRepeatBlock", [I64("b s"), F("b 9")], ngram_size=2),
 ]
 
@@ -156,7 +163,9 @@ def feeds(inputs, sizes):
 
 
 @pytest.mark.parametrize(("op", "inputs", "outputs", "attributes"), CASES)
-def test_formulas_and_requirements_hold_wherever_the_runtime_runs(shapewright, tmp_path, op, inputs, outputs, attributes):
+def test_formulas_and_requirements_hold_wherever_the_runtime_runs(
+    shapewright, tmp_path, op, inputs, outputs, attributes
+):
     model = one_node_model(op, inputs, outputs, attributes)
     onnx.save(model, tmp_path / "model.onnx")
     report = json.loads(shapewright("check", "--json", tmp_path / "model.onnx").stdout)

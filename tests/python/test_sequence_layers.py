@@ -49,7 +49,9 @@ CASES = [
     recurrent("GRU", activations=["Sigmoid", "ScaledTanh"], activation_alpha=[0.5], activation_beta=[2.0]),
     recurrent("LSTM", activations=["HardSigmoid", "Elu", "LeakyRelu"]),
     recurrent("LSTM", activations=["Sigmoid", "Softplus", "Softsign"]),
-    recurrent("LSTM", activations=["Sigmoid", "ThresholdedRelu", "Affine"], activation_alpha=[0.1, 0.5], activation_beta=[0.2]),
+    recurrent(
+        "LSTM", activations=["Sigmoid", "ThresholdedRelu", "Affine"], activation_alpha=[0.1, 0.5], activation_beta=[0.2]
+    ),
     *(attention(normal(3, 5), softcap=0.8, qk_matmul_output_mode=mode) for mode in range(4)),
     attention(BLIND_FIRST_QUERY, outputs=1),
     attention(np.where(BLIND_FIRST_QUERY, 0, -1e2).astype(np.float32), outputs=1),
@@ -75,7 +77,10 @@ def before_and_after(shapewright, tmp_path, op, inputs, outputs, opset, attribut
     results = [helper.make_tensor_value_info(f"out{index}", onnx.TensorProto.FLOAT, None) for index in range(outputs)]
     node = helper.make_node(op, names, [result.name for result in results], **attributes)
     graph = helper.make_graph([node], op, [], results, constants)
-    model, path = helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)], ir_version=10), tmp_path / "m.onnx"
+    model, path = (
+        helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)], ir_version=10),
+        tmp_path / "m.onnx",
+    )
     onnx.save(model, path)
     shapewright("simplify", path, "-o", path)
     return model, onnx.load(path)

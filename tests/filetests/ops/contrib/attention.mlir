@@ -130,3 +130,12 @@ func.func @f(%x: tensor<batch x seq x 16 x f32>, %p: tensor<batch x seq x i64>, 
   return %y
 }
 // requires: seq <= 2048
+
+// -----
+
+// One bias for each head, query and key.
+func.func @f(%table: tensor<32x8xf32>, %x: tensor<seq x f32>) {
+  %n = "onnx.Size"(%x)
+  %y = "com.microsoft.RelativePositionBias"(%table, %n, %n) {max_distance = 128} // expect: float32[1, 8, seq, seq]
+  return %y
+}

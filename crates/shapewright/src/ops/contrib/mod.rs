@@ -11,6 +11,7 @@ pub mod positions;
 pub mod products;
 pub mod quantized;
 pub mod self_attention;
+pub mod stateful;
 
 use positions::require_positions;
 
@@ -28,6 +29,7 @@ super::rules! {
         MsPagedAttention | MsPackedMultiHeadAttention => attention::RaggedAttention,
         MsRotaryEmbedding => positions::RotaryEmbedding,
         MsRemovePadding | MsRestorePadding => positions::Padding,
+        MsRelativePositionBias => positions::PositionBias,
         MsGatedRelativePositionBias => positions::GatedPositionBias,
         MsSkipLayerNormalization | MsSkipSimplifiedLayerNormalization => normalization::SkipNormalization,
         MsEmbedLayerNormalization | MsQEmbedLayerNormalization => normalization::EmbedNormalization,
@@ -35,6 +37,8 @@ super::rules! {
         MsMatMulNBits | MsMatMulBnb4 => packed_weights::PackedMatMul,
         MsGatherBlockQuantized => packed_weights::PackedGather,
         MsMoE | MsQMoE => experts::Experts,
+        MsLinearAttention => stateful::LinearAttention,
+        MsCausalConvWithState => stateful::CausalConv,
         MsDynamicQuantizeLSTM => super::nn::recurrent::Recurrent,
         MsBiasGelu | MsFastGelu | MsBiasAdd | MsBiasSplitGelu => elementwise::Biased,
         MsSwiGLU => elementwise::SwiGlu,
@@ -47,6 +51,7 @@ super::rules! {
         MsGelu | MsQuickGelu | MsScaledSiLU | MsBiasSoftmax | MsBiasDropout | MsGatedAdd => elementwise::SameShape,
         MsQLinearSigmoid | MsQLinearLeakyRelu | MsQLinearSoftmax => elementwise::SameShape,
         MsGatedRMSNorm | MsBranchwiseRMSNorm | MsMRotaryEmbedding | MsGemmaRotaryEmbedding => elementwise::SameShape,
+        MsLinearAttentionGate | MsHyperConnectionPostMix => elementwise::SameShape,
         MsLongformerAttention | MsNGramRepeatBlock | MsInverse => elementwise::SameShape,
     }
 }

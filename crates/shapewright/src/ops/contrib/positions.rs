@@ -72,6 +72,20 @@ impl Op for Padding {
     }
 }
 
+/// `RelativePositionBias`.
+pub struct PositionBias;
+
+impl Op for PositionBias {
+    fn parse(_: &Attrs) -> Result<Self> {
+        Ok(Self)
+    }
+
+    fn infer(&self, cx: &Infer) -> Result<()> {
+        let [_, heads] = cx.input(0).dims()?;
+        cx.output(0, [Dim::ONE, heads, cx.input(1).value()?, cx.input(2).value()?])
+    }
+}
+
 /// `GatedRelativePositionBias`.
 pub struct GatedPositionBias {
     pub heads: i64,

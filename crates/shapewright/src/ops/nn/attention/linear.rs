@@ -145,9 +145,11 @@ impl Op for LinearAttention {
     }
 
     fn macs(&self, cx: &Infer) -> Result<Dim> {
-        let d = cx.dims;
-        // Each state is written, recalled by its key if it corrects, and recalled for each result.
-        let passes = d.add(d.mul(self.value_heads, 1 + i64::from(self.corrects)), self.result_heads());
-        Ok(d.mul(d.product(self.extents(cx)?), passes))
+        Ok(state_macs(cx.dims, self.extents(cx)?, [self.value_heads, self.result_heads()], self.corrects))
     }
+}
+
+/// For each token, each state is written, recalled by its key if it corrects, and recalled for each result.
+pub fn state_macs(d: &Dims, extents: [Dim; 4], [states, results]: [i64; 2], corrects: bool) -> Dim {
+    d.mul(d.product(extents), d.add(d.mul(states, 1 + i64::from(corrects)), results))
 }

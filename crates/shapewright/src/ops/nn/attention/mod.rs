@@ -10,6 +10,6 @@ mod scores;
 
 pub use cache::TensorScatter;
 pub use flex::FlexAttention;
-pub use linear::LinearAttention;
+pub use linear::{LinearAttention, state_macs};
 pub use rotary::RotaryEmbedding;
 pub use scaled::Attention;
