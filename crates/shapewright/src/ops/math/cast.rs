@@ -11,8 +11,10 @@ pub struct Cast {
     to: Option<ElemType>,
     saturate: bool,
     /// How the exponent of a float8e8m0 is rounded.
-    round: fn(f64) -> f64,
+    round: Rounding,
 }
+
+type Rounding = fn(f64) -> f64;
 
 impl Op for Cast {
     fn parse(node: &Attrs) -> Result<Self> {
@@ -22,7 +24,7 @@ impl Op for Cast {
             None => node.elem_type("to")?,
         };
         ensure!(to.is_some() || node.op == OpKind::CastLike, "has no known type as its `to`");
-        let modes: [(&str, fn(f64) -> f64); 3] = [
+        let modes: [(&str, Rounding); 3] = [
             ("up", f64::ceil),
             ("down", f64::floor),
             ("nearest", |exponent| (exponent + 1.0 - 1.5f64.log2()).floor()),
