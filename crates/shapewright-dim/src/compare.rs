@@ -1,5 +1,6 @@
 //! Builds conditions in their simplest form. Every step keeps a condition's meaning exactly.
 
+use crate::cache::Question;
 use crate::poly::{self, Poly};
 use crate::pool::Pool;
 use crate::{Atom, Choice, Cond, Dim, Range};
@@ -12,8 +13,10 @@ impl Pool {
         if a == b || (a.is_const() && b.is_const()) {
             return (a == b).into();
         }
-        let gap = self.difference(a, b);
-        self.zero(gap)
+        self.remembered(Question::Equal, a, b, |pool| {
+            let gap = pool.difference(a, b);
+            pool.zero(gap)
+        })
     }
 
     pub fn le(&mut self, a: Dim, b: Dim) -> Cond {
@@ -23,8 +26,10 @@ impl Pool {
         if a == b || ((a.is_const() || b.is_const()) && self.is_le(a, b)) {
             return Cond::True;
         }
-        let gap = self.difference(b, a);
-        self.non_negative(gap)
+        self.remembered(Question::AtMost, a, b, |pool| {
+            let gap = pool.difference(b, a);
+            pool.non_negative(gap)
+        })
     }
 
     fn difference(&mut self, a: Dim, b: Dim) -> Dim {

@@ -17,9 +17,16 @@ const MAX_HYPOTHESES: u32 = 1;
 
 #[derive(Default)]
 pub(crate) struct Knowledge {
-    /// Names the current state. Cached results carry the epoch that they are valid in.
+    /// Names the current state. No number is used for two states.
     pub epoch: u32,
     epochs_used: u32,
+    /// For each bit of symbols, the epoch in which something about them was last learnt.
+    versions: [u32; 32],
+    /// The symbols in what rules replace. Their meaning changes with that of any other.
+    replaced: u32,
+    /// The last epoch before the hypothesis under way.
+    last_real: u32,
+
     /// By primitive polynomial.
     bounds: FxHashMap<Dim, Range>,
     /// By the newest atom of the product that they replace.
@@ -48,8 +55,18 @@ enum Undo {
 /// A state to return to.
 pub(crate) struct Mark {
     epoch: u32,
+    versions: [u32; 32],
+    replaced: u32,
     trail: usize,
     clauses: usize,
+}
+
+fn bits(mut mask: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = (mask != 0).then(|| mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        bit
+    })
 }
 
 impl Knowledge {
@@ -76,9 +93,23 @@ impl Knowledge {
         self.open_scopes > 0
     }
 
-    fn advance(&mut self) {
+    /// Changes whenever something is learnt about these symbols.
+    pub fn version(&self, symbols: u32) -> u32 {
+        bits(symbols).map(|bit| self.versions[bit]).max().unwrap_or(0)
+    }
+
+    pub fn is_supposing(&self) -> bool {
+        self.hypotheses > 0
+    }
+
+    pub fn is_hypothetical(&self, version: u32) -> bool {
+        self.is_supposing() && version > self.last_real
+    }
+
+    fn advance(&mut self, symbols: u32) {
         self.epochs_used += 1;
         self.epoch = self.epochs_used;
+        bits(symbols | self.replaced).for_each(|bit| self.versions[bit] = self.epoch);
     }
 
     pub fn set_aside(&mut self) -> Self {
@@ -91,7 +122,13 @@ impl Knowledge {
 
     pub fn mark(&mut self) -> Mark {
         self.open_scopes += 1;
-        Mark { epoch: self.epoch, trail: self.trail.len(), clauses: self.clauses.len() }
+        Mark {
+            epoch: self.epoch,
+            versions: self.versions,
+            replaced: self.replaced,
+            trail: self.trail.len(),
+            clauses: self.clauses.len(),
+        }
     }
 
     pub fn undo_to(&mut self, mark: &Mark) {
@@ -103,7 +140,7 @@ impl Knowledge {
             }
         }
         self.clauses.truncate(mark.clauses);
-        self.epoch = mark.epoch;
+        (self.epoch, self.versions, self.replaced) = (mark.epoch, mark.versions, mark.replaced);
         self.open_scopes -= 1;
     }
 }
@@ -112,7 +149,7 @@ impl Pool {
     /// Takes `cond` as true from now on. False if that contradicts what is known.
     pub fn assume(&mut self, cond: &Cond) -> bool {
         let epoch = self.knowledge.epoch;
-        let known = self.knowledge.clauses.len();
+        let (known, first_new) = (self.knowledge.clauses.len(), self.knowledge.epochs_used + 1);
         if !self.learn(cond) {
             return false;
         }
@@ -121,6 +158,9 @@ impl Pool {
         }
         // An earlier statement may now say more, or speak of atoms that have been replaced.
         (known.saturating_sub(REVISITED)..known).all(|index| {
+            if self.knowledge.version(self.symbols_of(&self.knowledge.clauses[index])) < first_new {
+                return true;
+            }
             let clause = self.knowledge.clauses[index].clone();
             let parts: Vec<Cond> = clause.alternatives().iter().map(|part| self.simplify(part)).collect();
             if parts == clause.alternatives() {
@@ -129,6 +169,16 @@ impl Pool {
             let restated = self.any(parts);
             self.learn(&restated)
         })
+    }
+
+    fn symbols_of(&self, cond: &Cond) -> u32 {
+        match cond {
+            Cond::True | Cond::False => 0,
+            Cond::Zero(dim) | Cond::NonZero(dim) | Cond::NonNegative(dim) => self.summary(*dim).symbols,
+            Cond::All(parts) | Cond::Any(parts) => {
+                parts.iter().fold(0, |all, part| all | self.symbols_of(part))
+            }
+        }
     }
 
     fn learn(&mut self, cond: &Cond) -> bool {
@@ -140,7 +190,7 @@ impl Pool {
             &Cond::Zero(dim) => self.equate(dim),
             Cond::NonZero(_) | Cond::Any(_) => self.knowledge.clauses.push(cond.clone()),
         }
-        self.knowledge.advance();
+        self.knowledge.advance(self.symbols_of(&cond));
         true
     }
 
@@ -159,7 +209,7 @@ impl Pool {
         }
         self.knowledge.trail.push(Undo::Bounds(primitive, old));
         self.knowledge.bounds.insert(primitive, new);
-        self.knowledge.advance();
+        self.knowledge.advance(self.summary(primitive).symbols);
         if range == Range::SIZE && !matches!(self.as_atom(primitive), Some(Atom::Symbol(_))) {
             self.knowledge.clauses.push(Cond::NonNegative(dim));
         }
@@ -181,7 +231,8 @@ impl Pool {
         let range = self.range(replaced);
         let previous = self.knowledge.rules.insert(key, Rule { monomial, coefficient, value });
         self.knowledge.trail.push(Undo::Rule(key, previous));
-        self.knowledge.advance();
+        self.knowledge.replaced |= self.summary(replaced).symbols;
+        self.knowledge.advance(self.summary(dim).symbols);
         // What was known of the replaced term now holds for its value.
         for (low, high) in [(range.min.into(), value), (value, range.max.into())] {
             for part in self.le(low, high).conjuncts() {
@@ -230,6 +281,7 @@ impl Pool {
             return false;
         }
         self.knowledge.hypotheses += 1;
+        self.knowledge.last_real = self.knowledge.epochs_used;
         let follows = premise.alternatives().iter().all(|case| {
             let mark = self.knowledge.mark();
             let follows = !self.assume(case) || self.simplify(conclusion).is_true();
@@ -242,15 +294,18 @@ impl Pool {
 
     /// The simplest form of `dim` under what is known now.
     pub fn resolve(&mut self, dim: Dim) -> Dim {
-        let epoch = self.knowledge.epoch;
         let Repr::Expr(index) = dim.0 else { return dim };
-        match self.exprs[index as usize].resolved {
-            Some((cached, resolved)) if cached == epoch => return resolved,
+        let version = self.knowledge.version(self.exprs[index as usize].summary.symbols);
+        let is_hypothetical = self.knowledge.is_hypothetical(version);
+        match self.exprs[index as usize].resolved.get(version) {
+            Some(resolved) => return resolved,
+            // It was built in its simplest form, and nothing has been learnt about its symbols.
+            _ if version == 0 => return dim,
             _ if self.knowledge.rewrites >= MAX_REWRITES => return dim,
             _ => {}
         }
         // Simplifying an atom may ask about this very expression.
-        self.exprs[index as usize].resolved = Some((epoch, dim));
+        self.exprs[index as usize].resolved.set(version, is_hypothetical, dim);
         self.knowledge.rewrites += 1;
         let rebuilt = self.rebuild(dim, &mut |pool, atom| {
             let own = pool.atom_dim(atom);
@@ -267,7 +322,7 @@ impl Pool {
         let lost =
             self.summary(resolved).newest_unknown.is_some() && self.summary(dim).newest_unknown.is_none();
         let resolved = if lost { dim } else { resolved };
-        self.exprs[index as usize].resolved = Some((epoch, resolved));
+        self.exprs[index as usize].resolved.set(version, is_hypothetical, resolved);
         resolved
     }
 

@@ -15,6 +15,7 @@
 //! ```
 
 mod arithmetic;
+mod cache;
 mod compare;
 mod cond;
 mod dims;

@@ -5,6 +5,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::{SmallVec, smallvec};
 use smol_str::{SmolStr, format_smolstr};
 
+use crate::cache::{Cached, Question};
 use crate::knowledge::Knowledge;
 use crate::poly::{AtomId, Monomial, MonomialId, ONE, Poly};
 use crate::{Cond, Range};
@@ -110,12 +111,15 @@ pub(crate) struct Summary {
     pub weight: u32,
     pub depth: u32,
     pub newest_unknown: Option<Symbol>,
+    /// One bit for each symbol in it. Symbols share bits.
+    pub symbols: u32,
 }
 
 impl Summary {
     fn absorb(&mut self, part: Self) {
         self.weight = self.weight.saturating_add(part.weight);
         self.depth = self.depth.max(part.depth);
+        self.symbols |= part.symbols;
         self.newest_unknown = self.newest_unknown.max(part.newest_unknown);
     }
 }
@@ -128,9 +132,8 @@ pub(crate) struct SymbolInfo {
 
 pub(crate) struct Expr {
     pub summary: Summary,
-    /// Each is valid while the knowledge is at the epoch beside it.
-    pub range: Option<(u32, Range)>,
-    pub resolved: Option<(u32, Dim)>,
+    pub range: Cached<Range>,
+    pub resolved: Cached<Dim>,
 }
 
 pub(crate) struct Pool {
@@ -146,6 +149,8 @@ pub(crate) struct Pool {
     /// The condition behind each expression that stands for a truth value.
     pub indicators: FxHashMap<Dim, Cond>,
     pub origin: Origin,
+    /// By the operands, and by the version of the knowledge about them.
+    pub answers: FxHashMap<(Question, Dim, Dim, u32), Cond>,
 }
 
 impl Default for Pool {
@@ -161,6 +166,7 @@ impl Default for Pool {
             knowledge: Knowledge::default(),
             indicators: FxHashMap::default(),
             origin: None,
+            answers: FxHashMap::default(),
         }
     }
 }
@@ -195,6 +201,7 @@ impl Pool {
         summary.weight += 1;
         summary.depth += 1;
         if let Atom::Symbol(symbol) = atom {
+            summary.symbols = 1 << (symbol.0 % u32::BITS);
             summary.newest_unknown =
                 (self.symbols[symbol.0 as usize].kind != SymbolKind::Input).then_some(symbol);
         }
@@ -264,7 +271,7 @@ impl Pool {
             let range = self.interval(&poly);
             return self.unknown("its formula is too large", range);
         }
-        self.exprs.push(Expr { summary, range: None, resolved: None });
+        self.exprs.push(Expr { summary, range: Cached::EMPTY, resolved: Cached::EMPTY });
         Dim(Repr::Expr(self.polys.insert_full(poly).0 as u32))
     }
 

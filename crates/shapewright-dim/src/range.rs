@@ -2,6 +2,7 @@
 
 use num_integer::Integer;
 
+use crate::cache::Question;
 use crate::poly::{self, AtomId, Poly};
 use crate::pool::{Pool, Repr};
 use crate::{Atom, Choice, Dim};
@@ -46,6 +47,9 @@ impl Range {
     }
 
     fn mul(self, other: Self) -> Self {
+        if self == Self::exactly(1) || other == Self::exactly(1) {
+            return if self == Self::exactly(1) { other } else { self };
+        }
         // An open end is one past what `i64` holds, so that any multiple of it is open too.
         let ends =
             |range: Self| [i128::from(range.min), i128::from(range.max) + i128::from(range.max == i64::MAX)];
@@ -83,14 +87,15 @@ impl Pool {
             Repr::Const(value) => return Range::exactly(value),
             Repr::Expr(index) => index as usize,
         };
-        if let Some((_, range)) = self.exprs[index].range.filter(|cached| cached.0 == self.knowledge.epoch) {
+        let version = self.knowledge.version(self.exprs[index].summary.symbols);
+        if let Some(range) = self.exprs[index].range.get(version) {
             return range;
         }
         let range = match self.as_atom(dim).cloned() {
             Some(atom) => self.structural_range(&atom).intersect(self.knowledge.bounds(dim)),
             None => self.poly_range(&self.poly(dim)),
         };
-        self.exprs[index].range = Some((self.knowledge.epoch, range));
+        self.exprs[index].range.set(version, self.knowledge.is_hypothetical(version), range);
         range
     }
 
@@ -101,8 +106,11 @@ impl Pool {
             (Some(a), None) => a <= self.range(b).min,
             (None, Some(b)) => self.range(a).max <= b,
             (None, None) => {
-                let gap = poly::add_scaled(&self.poly(b), -1, &self.poly(a));
-                gap.is_some_and(|gap| self.lower_bound(&gap, &mut { FUEL }) >= 0)
+                let proof = self.remembered(Question::ProvenAtMost, a, b, |pool| {
+                    let gap = poly::add_scaled(&pool.poly(b), -1, &pool.poly(a));
+                    gap.is_some_and(|gap| pool.lower_bound(&gap, &mut { FUEL }) >= 0).into()
+                });
+                proof.is_true()
             }
         }
     }
