@@ -1,0 +1,162 @@
+// RUN: simplify
+// A computed target becomes a constant with 0.
+func.func @f(%x: tensor<b x s x 8 x f32>) {
+  %i = onnx.Constant dense<[0]> : tensor<1xi64>
+  %j = onnx.Constant dense<[1]> : tensor<1xi64>
+  %t = onnx.Constant dense<[2, 4]> : tensor<2xi64>
+  %sh = "onnx.Shape"(%x)
+  %p = "onnx.Gather"(%sh, %i)
+  %q = "onnx.Gather"(%sh, %j)
+  %c = "onnx.Concat"(%p, %q, %t) {axis = 0}
+  %y = "onnx.Reshape"(%x, %c)
+  return %y
+}
+//> %constant_10 = onnx.Constant dense<[0, 0, 2, 4]> : tensor<4xi64>
+//> %y = "onnx.Reshape"(%x, %constant_10)
+//> return %y
+
+// -----
+
+// A product of sizes becomes -1.
+func.func @f(%x: tensor<b x s x 8 x f32>) {
+  %i = onnx.Constant dense<[0]> : tensor<1xi64>
+  %j = onnx.Constant dense<[1]> : tensor<1xi64>
+  %t = onnx.Constant dense<[8]> : tensor<1xi64>
+  %sh = "onnx.Shape"(%x)
+  %p = "onnx.Gather"(%sh, %i)
+  %q = "onnx.Gather"(%sh, %j)
+  %m = "onnx.Mul"(%p, %q)
+  %c = "onnx.Concat"(%m, %t) {axis = 0}
+  %y = "onnx.Reshape"(%x, %c)
+  return %y
+}
+//> %constant_11 = onnx.Constant dense<[-1, 8]> : tensor<2xi64>
+//> %y = "onnx.Reshape"(%x, %constant_11)
+//> return %y
+
+// -----
+
+// A -1 beside a size that may be 0 would fail on an empty input, so the target stays computed.
+func.func @f(%x: tensor<b x 4 x s x 2 x f32>) {
+  %i = onnx.Constant dense<[0]> : tensor<1xi64>
+  %j = onnx.Constant dense<[2]> : tensor<1xi64>
+  %t = onnx.Constant dense<[4]> : tensor<1xi64>
+  %sh = "onnx.Shape"(%x)
+  %p = "onnx.Gather"(%sh, %i)
+  %q = "onnx.Gather"(%sh, %j)
+  %m = "onnx.Mul"(%q, %j)
+  %c = "onnx.Concat"(%p, %m, %t) {axis = 0}
+  %y = "onnx.Reshape"(%x, %c) {allowzero = 1}
+  return %y
+}
+//> %constant_13 = onnx.Constant dense<2> : tensor<1xi64>
+//> %constant_15 = onnx.Constant dense<4> : tensor<1xi64>
+//> %Shape_11 = "onnx.Shape"(%x) {start = 0, end = 1}
+//> %Shape_12 = "onnx.Shape"(%x) {start = 2, end = 3}
+//> %Mul_14 = "onnx.Mul"(%Shape_12, %constant_13)
+//> %Concat_16 = "onnx.Concat"(%Shape_11, %Mul_14, %constant_15) {axis = 0}
+//> %y = "onnx.Reshape"(%x, %Concat_16) {allowzero = 1}
+//> return %y
+
+// -----
+
+// Each formula is computed once, from the earliest tensor that has it.
+opset 13
+func.func @f(%x: tensor<h x w x f32>) {
+  %i = onnx.Constant dense<0> : tensor<i64>
+  %zero = onnx.Constant dense<0> : tensor<i64>
+  %one = onnx.Constant dense<1> : tensor<i64>
+  %a = "onnx.Exp"(%x)
+  %b = "onnx.Tanh"(%a)
+  %sa = "onnx.Shape"(%a)
+  %sb = "onnx.Shape"(%b)
+  %p = "onnx.Gather"(%sa, %i)
+  %q = "onnx.Gather"(%sb, %i)
+  %u = "onnx.Add"(%p, %one)
+  %v = "onnx.Add"(%one, %q)
+  %r = "onnx.Range"(%zero, %u, %one)
+  %t = "onnx.Range"(%one, %v, %one)
+  return %b, %r, %t
+}
+//> %i = onnx.Constant dense<0> : tensor<i64>
+//> %one = onnx.Constant dense<1> : tensor<i64>
+//> %a = "onnx.Exp"(%x)
+//> %b = "onnx.Tanh"(%a)
+//> %Shape_15 = "onnx.Shape"(%x)
+//> %Gather_16 = "onnx.Gather"(%Shape_15, %i)
+//> %Add_17 = "onnx.Add"(%Gather_16, %one)
+//> %r = "onnx.Range"(%i, %Add_17, %one)
+//> %t = "onnx.Range"(%one, %Add_17, %one)
+//> return %b, %r, %t
+
+// -----
+
+// Arithmetic that goes through floats is done in integers.
+func.func @f(%x: tensor<n x f32>) {
+  %k = onnx.Constant dense<[2.0]> : tensor<1xf32>
+  %s = "onnx.Shape"(%x)
+  %f = "onnx.Cast"(%s) {to = 1}
+  %h = "onnx.Div"(%f, %k)
+  %c = "onnx.Ceil"(%h)
+  %m = "onnx.Cast"(%c) {to = 7}
+  %y = "onnx.ConstantOfShape"(%m)
+  return %y
+}
+//> %constant_10 = onnx.Constant dense<1> : tensor<1xi64>
+//> %constant_12 = onnx.Constant dense<2> : tensor<1xi64>
+//> %Shape_9 = "onnx.Shape"(%x)
+//> %Add_11 = "onnx.Add"(%Shape_9, %constant_10)
+//> %Div_13 = "onnx.Div"(%Add_11, %constant_12)
+//> %y = "onnx.ConstantOfShape"(%Div_13)
+//> return %y
+
+// -----
+
+// One operator on a whole vector is cheaper than its elements one by one.
+func.func @f(%x: tensor<a x b x c x f32>) {
+  %k = onnx.Constant dense<[2]> : tensor<1xi64>
+  %s = "onnx.Shape"(%x)
+  %y = "onnx.Mul"(%s, %k)
+  return %y
+}
+//> %k = onnx.Constant dense<2> : tensor<1xi64>
+//> %Shape_5 = "onnx.Shape"(%x)
+//> %y = "onnx.Mul"(%Shape_5, %k)
+//> return %y
+
+// -----
+
+// A size that depends on data is read where it arises.
+func.func @f(%x: tensor<n x f32>) {
+  %j = onnx.Constant dense<[1]> : tensor<1xi64>
+  %z = "onnx.NonZero"(%x)
+  %t = "onnx.Transpose"(%z)
+  %i = onnx.Constant dense<[0]> : tensor<1xi64>
+  %s = "onnx.Shape"(%t)
+  %c = "onnx.Gather"(%s, %i)
+  %y = "onnx.ConstantOfShape"(%c)
+  return %y
+}
+//> %z = "onnx.NonZero"(%x)
+//> %Shape_9 = "onnx.Shape"(%z) {start = 1, end = 2}
+//> %y = "onnx.ConstantOfShape"(%Shape_9)
+//> return %y
+
+// -----
+
+// RUN: simplify --dim b=2 --dim s=3
+// With every size fixed, no shape arithmetic is left.
+func.func @f(%x: tensor<b x s x 8 x f32>) {
+  %j = onnx.Constant dense<1> : tensor<i64>
+  %zero = onnx.Constant dense<0> : tensor<i64>
+  %sh = "onnx.Shape"(%x)
+  %q = "onnx.Gather"(%sh, %j)
+  %r = "onnx.Range"(%zero, %q, %j)
+  %y = "onnx.Gather"(%x, %r) {axis = 2}
+  return %y
+}
+//> %constant_10 = onnx.Constant dense<0> : tensor<1xi64>
+//> %constant_11 = onnx.Constant dense<3> : tensor<1xi64>
+//> %constant_12 = onnx.Constant dense<2> : tensor<1xi64>
+//> %y = "onnx.Slice"(%x, %constant_10, %constant_11, %constant_12)
+//> return %y
