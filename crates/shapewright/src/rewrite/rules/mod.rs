@@ -1,6 +1,7 @@
 //! The rewrites, by family. Each must make the graph smaller or closer to a normal form, so that
 //! together they come to an end.
 
+mod arithmetic;
 mod broadcasts;
 mod containers;
 mod control;
@@ -34,6 +35,13 @@ mod prelude {
 pub(super) static FAMILIES: &[&[Rewrite]] = &[
     redundancy::REWRITES,
     fold::REWRITES, control::REWRITES, containers::REWRITES,
+    arithmetic::identities::REWRITES,
+    arithmetic::activations::REWRITES,
+    arithmetic::normalizations::REWRITES,
+    arithmetic::reductions::REWRITES,
+    arithmetic::matrices::REWRITES,
+    arithmetic::padding::REWRITES,
+    arithmetic::affine::REWRITES,
     views::REWRITES,
     broadcasts::REWRITES,
     slices::REWRITES,
