@@ -5,7 +5,7 @@ use OpKind::*;
 use super::coefficients::{Affine, Coefficients, derived};
 use super::layers::{BIAS, Layer, WEIGHT, copy_changing};
 use super::rescale::{MAX_SCALE, Rescaling};
-use super::terms::{Product, either, may_reassociate, offset, operands};
+use super::terms::{Product, either, may_reassociate, may_round, offset, operands};
 use crate::rewrite::rules::prelude::*;
 
 /// A larger shift may be there to cancel its operand's leading digits, or to round its last away.
@@ -79,7 +79,7 @@ fn fold_into_source(patch: &mut Patch, node: NodeId) -> Option<()> {
                 || (is_normalization && patch.op(layer.node) == MatMul))
     });
     let may_fold = if is_normalization {
-        patch.may_round()
+        may_round(patch, node)
     } else {
         is_moderate(&scale) && may_reassociate(patch, node)
     };

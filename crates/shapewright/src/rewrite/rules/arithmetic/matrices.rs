@@ -1,8 +1,7 @@
-//! Chooses between Gemm and MatMul, whichever takes fewer nodes.
+//! Lets a Gemm do the work of the nodes around a product of matrices.
 
 use OpKind::*;
 
-use super::coefficients::stored;
 use super::layers::BIAS;
 use super::terms::{either, may_reassociate, operands};
 use crate::rewrite::rules::prelude::*;
@@ -19,12 +18,6 @@ pub static REWRITES: &[Rewrite] = &[
         summary: "Lets a Gemm transpose its own operands",
         roots: &[Gemm, MatMul],
         apply: transpose_in_gemm,
-    },
-    Rewrite {
-        name: "unflatten-gemm",
-        summary: "Makes a MatMul of a product whose batch axes are flattened before it and restored after it",
-        roots: &[Reshape, Unsqueeze],
-        apply: unflatten_gemm,
     },
 ];
 
@@ -75,47 +68,4 @@ fn transpose_in_gemm(patch: &mut Patch, node: NodeId) -> Option<()> {
     inputs[slot] = Some(data);
     let gemm = patch.add_node(Gemm, &inputs, attributes.into_iter().chain([flipped]), 1)?;
     patch.replace_root(patch.output(gemm)?)
-}
-
-/// The right operand, whether it is transposed, and the bias, of a Gemm or MatMul that applies
-/// a weight to each row of its first operand and adds the same to each.
-pub fn projection(patch: &Patch, node: NodeId) -> Option<(ValueId, bool, Option<ValueId>)> {
-    let (weight, bias, attrs) = (patch.input(node, 1)?, patch.input(node, BIAS), patch.attrs(node)?);
-    let is_plain = matches!(patch.op(node), Gemm | MatMul)
-        && patch.opset() >= 7
-        && patch.rank(weight) == Some(2)
-        && !attrs.flag("transA")
-        && ["alpha", "beta"].iter().all(|name| attrs.get(name).unwrap_or(1f32) == 1.0)
-        && bias.is_none_or(|bias| patch.rank(bias) == Some(1));
-    is_plain.then(|| (weight, attrs.flag("transB"), bias))
-}
-
-fn unflatten_gemm(patch: &mut Patch, node: NodeId) -> Option<()> {
-    let flat = patch.input(node, 0)?;
-    let product = patch.source(flat).filter(|_| patch.is_private(flat))?;
-    let ([rows, _], (mut weight, is_transposed, bias)) =
-        (matrices(patch, product)?, projection(patch, product)?);
-    let view = patch.source(rows).filter(|&view| matches!(patch.op(view), Reshape | Flatten | Squeeze))?;
-    let (data, shape) = (patch.input(view, 0)?, patch.shape(patch.output(node)?)?);
-    let (&columns, batch) = shape.split_last().filter(|(_, batch)| batch.len() > 1)?;
-    let wanted: DimVec = batch.iter().copied().chain([patch.shape(rows)?[1]]).collect();
-    let is_in_shape = patch.same_dims(patch.shape(data)?, &wanted);
-    if !patch.dims().is_eq(columns, patch.shape(flat)?[1])
-        || !(is_in_shape || patch.is_private(rows))
-        || !wanted.last().is_some_and(|&depth| patch.dims().is_le(1, depth) && patch.dims().is_le(1, columns))
-        || (is_transposed && !(stored(patch, weight).is_some() && patch.sole_user(weight).is_some()))
-        || !patch.may_round()
-    {
-        return None;
-    }
-    // With another view in its place, only a product without a bias gains.
-    let data = if is_in_shape { data } else { bias.is_none().then(|| patch.view(data, &wanted))?? };
-    if is_transposed {
-        weight = patch.transpose(weight, &[1, 0])?;
-    }
-    let mut result = patch.add(MatMul, &[data, weight], [])?;
-    if let Some(bias) = bias {
-        result = patch.add(Add, &[result, bias], [])?;
-    }
-    patch.replace_root(result)
 }

@@ -146,6 +146,15 @@ pub fn is_harmless(patch: &Patch, value: ValueId, judge: impl Fn(NodeId) -> Verd
     Some(true)
 }
 
+/// Whether errors of the size of the root's rounding are allowed. Those of float16 would show in
+/// an output of a wider type: a runtime may compute such a model in float32 throughout.
+pub fn may_round(patch: &Patch, node: NodeId) -> bool {
+    let is_half = |value: ValueId| matches!(patch.elem(value), Some(ElemType::F16 | ElemType::BF16));
+    let is_wide = |value: ValueId| matches!(patch.elem(value), Some(ElemType::F32 | ElemType::F64));
+    let would_show = || patch.graph().outputs(patch.model().main).any(is_wide);
+    patch.may_round() && !(patch.output(node).is_some_and(is_half) && would_show())
+}
+
 /// Whether the root may be rounded differently. Arithmetic that leads straight to a Floor or a
 /// comparison is often meant to land exactly on the step, as in computing a size or a bucket.
 pub fn may_reassociate(patch: &Patch, node: NodeId) -> bool {
@@ -170,6 +179,6 @@ pub fn may_reassociate(patch: &Patch, node: NodeId) -> bool {
         }
         _ => Verdict::PassedOn,
     };
-    patch.may_round()
+    may_round(patch, node)
         && patch.output(node).is_some_and(|result| is_harmless(patch, result, judge) != Some(false))
 }
