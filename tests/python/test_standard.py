@@ -91,4 +91,4 @@ def test_every_case_of_the_standard(shapewright, tmp_path):
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         problems = [found for found in pool.map(problem, cases) if found]
     assert len(cases) > 2000
-    assert not problems, f"{len(problems)} of {len(cases)} cases fail:\n" + "\n".join(problems)
+    assert not problems, f"{len(problems)} of {len(cases)} cases fail:\n" + "\n".join(problems[:50])

@@ -55,7 +55,7 @@ impl Data {
         let mut out = Encoder::default();
         out.optional_str(1, name);
         let children = match self {
-            Self::Tensor(array) => return tensor_to_bytes(&array.clone().into(), name),
+            Self::Tensor(array) => return tensor_to_bytes(array, name),
             Self::Sequence(items) => &items[..],
             Self::Optional(item) => item.as_deref().map_or(&[][..], std::slice::from_ref),
             Self::Map { keys, values } => {

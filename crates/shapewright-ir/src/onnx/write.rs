@@ -39,10 +39,12 @@ pub(crate) fn type_to_bytes(ty: &Type) -> Vec<u8> {
 }
 
 /// Encodes a `TensorProto`.
-pub(super) fn tensor_to_bytes(tensor: &Tensor, name: &str) -> Vec<u8> {
+pub(super) fn tensor_to_bytes(array: &crate::Array, name: &str) -> Vec<u8> {
     let mut writer = Writer { graph: &Graph::default(), out: Encoder::default(), data: None };
-    writer.tensor(tensor, Some(name));
-    writer.out.into_bytes()
+    writer.tensor(&array.clone().into(), Some(name));
+    let mut bytes = Vec::new();
+    writer.out.write_to(&mut bytes, &mut |_| {}).expect("copying within memory cannot fail");
+    bytes
 }
 
 pub(super) fn encode(model: &Model, data: Option<&mut DataFile>) -> Encoder {
