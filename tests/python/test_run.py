@@ -153,6 +153,22 @@ def test_loops_match_the_runtime(run, model, turns, goes_on, part):
         np.testing.assert_array_equal(got, want, strict=True)
 
 
+@pytest.mark.parametrize(
+    ("constants", "node", "result"),
+    [
+        ("int64[1] a = {4}, int64[1] b = {9223372036854775807}, int64[1] c = {-1}", "Slice(x, a, b, c, c)", "float"),
+        ("float a = {0}, float b = {0.3}, float c = {0.1}", "Range(a, b, c)", "float"),
+        ("float a = {0}, float b = {2.1}, float c = {0.7}", "Range(a, b, c)", "float"),
+        ("int64[3] a = {2, -1, 3}, int64[3] b = {-1, -3, 35}", "Pow(a, b)", "int64"),
+        ("float[2] a = {-3, 300}", "Cast <to = 2> (a)", "uint8"),
+    ],
+)
+def test_what_is_not_portable_runs_as_in_the_runtime(run, model, constants, node, result):
+    path = model(f"g (float[5] x) => ({result}[] y) <{constants}> {{ y = {node} }}")
+    inputs, outputs = run(path)
+    np.testing.assert_allclose(outputs["y"], session(path).run(None, inputs)[0], 1e-6, strict=True)
+
+
 def chain(middle):
     return f"g (float[b, n] x) => (float[b, n] y) {{ first = Neg(x) middle = {middle}(first) y = Exp(middle) }}"
 

@@ -238,6 +238,11 @@ impl Infer<'_> {
         self.engine.record_not_portable(self.node, format!("is not portable: {difference}"));
     }
 
+    /// Whether the model is being run. Where implementations differ, ONNX Runtime is then followed.
+    pub fn is_running(&self) -> bool {
+        self.frame.effort.is_run()
+    }
+
     /// `axis`, which counts from the end if negative, as a position among `rank` axes.
     pub fn axis(&self, axis: i64, rank: usize) -> Result<usize> {
         let position = if axis < 0 { axis + rank as i64 } else { axis };

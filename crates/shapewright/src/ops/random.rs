@@ -193,7 +193,7 @@ impl Op for Dropout {
         let (result, kept) = if Self::is_identity(cx) {
             // Before opset 12 the standard leaves this mask open, and ONNX Runtime fills it with zeros.
             let is_defined = cx.attrs.version >= 12;
-            if !cx.has_output(1) || !(is_defined || cx.frame.effort.is_run()) {
+            if !cx.has_output(1) || !(is_defined || cx.is_running()) {
                 return Ok(data.clone().into());
             }
             (data.clone(), vec![i64::from(is_defined); data.len()])

@@ -33,7 +33,7 @@ func.func @f(%x: tensor<n x k x f32>) {
     %again = "onnx.Less"(%next, %n)
     onnx.Yield %again, %next, %row
   })
-  %y = "onnx.Identity"(%rows) // expect: float32[min(n, 1)*max(n, 1), k]
+  %y = "onnx.Identity"(%rows) // expect: float32[n, k]
   return %y
 }
 // assumes: n >= 1

@@ -88,7 +88,7 @@ impl<'a> Body<'a> {
         let state = |facts: Vec<Fact>| {
             facts.into_iter().enumerate().try_for_each(|(index, fact)| cx.set_output(index, fact))
         };
-        if cx.frame.effort.is_run() {
+        if cx.is_running() {
             return state(follow()?);
         }
         let reported = cx.engine.findings().diagnostics.len();
@@ -154,7 +154,7 @@ impl<'a> Body<'a> {
         }
         let trial = self.walk(inputs, &Cond::True);
         let failed = trial.fails();
-        if failed || self.cx.frame.effort.is_run() {
+        if failed || self.cx.is_running() {
             self.cx.pass_on(trial.diagnostics, false);
         }
         if failed { Err(Stop::Unknown("its body fails")) } else { Ok(trial.outputs) }

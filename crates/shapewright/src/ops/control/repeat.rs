@@ -171,7 +171,7 @@ impl Looping<'_> {
         }
         if turn < limit && cx.optional_input(1).is_none() {
             cx.not_portable("it has no `cond`, so the standard ignores the body's condition, which ends it in ONNX Runtime");
-            if !cx.frame.effort.is_run() {
+            if !cx.is_running() {
                 return Err(unknown());
             }
         }
@@ -184,7 +184,7 @@ impl Looping<'_> {
 
     fn without_turns(&self) -> Result<Vec<Fact>> {
         let body = &self.body;
-        if !body.cx.frame.effort.is_run() {
+        if !body.cx.is_running() {
             return Err(Stop::Unknown("the loop has no turns"));
         }
         let parts = body.imagine(&self.inputs(Dim::ZERO, &self.initial));

@@ -164,7 +164,7 @@ impl Scanning<'_> {
             states = body.turn(&states)?;
             scans.iter_mut().zip(states.split_off(self.states)).for_each(|(parts, part)| parts.push(part));
         }
-        if trips == 0 && length == 0 && body.cx.frame.effort.is_run() {
+        if trips == 0 && length == 0 && body.cx.is_running() {
             let inputs: Vec<Fact> =
                 states.iter().cloned().chain(slices.into_iter().map(|slices| slices.any)).collect();
             for (part, course) in body.imagine(&inputs)[self.states..].iter().zip(&self.outputs) {

@@ -182,6 +182,7 @@ impl Arithmetic {
                 Mod if self.fmod => a.checked_rem(b)?,
                 Mod => a.checked_rem(b).map(|_| num_integer::mod_floor(a, b))?,
                 // Runtimes raise to a power in double precision, which is exact only this far.
+                Pow if cx.is_running() => (a as f64).powf(b as f64) as i128,
                 Pow => {
                     a.checked_pow(u32::try_from(b).ok()?).filter(|power| power.unsigned_abs() <= 1 << 53)?
                 }

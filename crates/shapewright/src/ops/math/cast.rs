@@ -67,7 +67,7 @@ impl Op for Cast {
         let (x, to) = (cx.array(0)?, cx.output_elem(0)?);
         Ok(match (x.elem(), to) {
             (from, _) if from == to => x.clone(),
-            (ElemType::String, _) => self.convert(&parse(x, to)?, to)?,
+            (ElemType::String, _) => self.convert(cx, &parse(x, to)?, to)?,
             (from, ElemType::String) if from.is_int() || from == ElemType::Bool => {
                 let texts = with_number!(from, |T| x
                     .to::<T>()
@@ -80,7 +80,7 @@ impl Op for Cast {
                 x.shape(),
                 x.to::<f64>().iter().map(|&value| float_text(value).into()).collect(),
             ),
-            _ => self.convert(x, to)?,
+            _ => self.convert(cx, x, to)?,
         }
         .into())
     }
@@ -91,7 +91,7 @@ impl Op for Cast {
 }
 
 impl Cast {
-    fn convert(&self, x: &Array, to: ElemType) -> Result<Array> {
+    fn convert(&self, cx: &Eval, x: &Array, to: ElemType) -> Result<Array> {
         if let Some(format) = Minifloat::of(to) {
             let encode = |&value: &f64| match to {
                 ElemType::F8E8M0 if value.is_nan() => u8::MAX,
@@ -103,13 +103,22 @@ impl Cast {
             };
             return Ok(Array::from_bits(to, x.shape(), x.to::<f64>().iter().map(encode).collect()));
         }
-        if let Some((min, max)) =
-            to.int_range().filter(|_| x.elem().is_float() && to.bits() >= 8 && to != ElemType::Bool)
-            && !x.to::<f64>().iter().all(|value| value.is_finite() && (min..=max).contains(&(*value as i128)))
+        let fits = |value: f64, (min, max): (i128, i128)| {
+            value.is_finite() && (min..=max).contains(&(value as i128))
+        };
+        if let Some(range) = to.int_range().filter(|_| x.elem().is_float() && to != ElemType::Bool)
+            && !x.to::<f64>().iter().all(|&value| fits(value, range))
         {
-            return Err(Stop::Unknown(
-                "a float is out of the integer type's range, where the result depends on the runtime",
-            ));
+            if !cx.is_running() {
+                return Err(Stop::Unknown(
+                    "a float is out of the integer type's range, where the result depends on the runtime",
+                ));
+            }
+            // As on x86-64: through an integer of 32 or 64 bits, whose least value stands for all that do not fit.
+            let least = if range.1 > i32::MAX.into() { i64::MIN } else { i32::MIN.into() };
+            let through = (least.into(), range.1.max(-i128::from(least) - 1));
+            let whole = |&value: &f64| if fits(value, through) { value as i128 as i64 } else { least };
+            return Ok(Array::from_numbers(to, x.shape(), x.to::<f64>().iter().map(whole).collect()));
         }
         Ok(x.converted(to))
     }

@@ -50,5 +50,5 @@ impl<'a> Sequence<'a> {
 
 /// Whether a sequence of this length is tracked item by item.
 fn is_tracked(cx: &Infer, len: usize) -> bool {
-    len <= MAX_TRACKED_ITEMS || cx.frame.effort.is_run()
+    len <= MAX_TRACKED_ITEMS || cx.is_running()
 }

@@ -114,7 +114,7 @@ impl Op for Arange {
             let count = |span: f64| span.ceil().max(0.0);
             let (wide, narrow) =
                 (count((last - first) / step), count(((last as f32 - first as f32) / step as f32).into()));
-            if wide < 2f64.powi(53) && (wide == narrow || start.elem()? == ElemType::F64) {
+            if wide < 2f64.powi(53) && (wide == narrow || cx.is_running() || start.elem()? == ElemType::F64) {
                 return cx.output(0, [Dim::from(wide as i64)]);
             }
             cx.not_portable(format_args!(

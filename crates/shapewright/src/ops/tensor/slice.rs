@@ -130,7 +130,7 @@ impl Op for Slice {
             }
             if bounds.reverses_to_far_end() {
                 cx.not_portable("with a negative step and this end the standard takes nothing, and ONNX Runtime everything up to the front");
-                cut = None;
+                cut = cut.filter(|_| cx.is_running());
             }
             shape[bounds.axis] = cut.map_or_else(
                 || at_most(shape[bounds.axis], "the bounds of a Slice depend on data or on the runtime"),
