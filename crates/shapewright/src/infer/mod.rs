@@ -56,6 +56,10 @@ pub(crate) struct Findings {
     pub turns: FxHashMap<NodeId, Dim>,
     /// How many loops are under way.
     pub open_loops: usize,
+    /// While a loop is followed turn by turn, the count of steps at which that is given up.
+    pub last_loop_step: Option<u64>,
+    /// For each deeply nested loop, its latest fixed point and the variables in that.
+    pub fixed_points: FxHashMap<NodeId, (Vec<Fact>, FxHashSet<shapewright_dim::Dim>)>,
     /// How often each random node has drawn.
     pub draws: FxHashMap<NodeId, u64>,
 }

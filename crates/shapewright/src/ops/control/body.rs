@@ -13,19 +13,22 @@ pub(super) struct Body<'a> {
     pub region: RegionId,
     /// This symbol and later ones may stand for another size on each turn.
     first_inner: Symbol,
-    /// The count of steps at which following turns is given up.
-    last_step: std::cell::Cell<u64>,
 }
 
 impl<'a> Body<'a> {
     /// Every unknown that exists by now counts as the same on all turns.
     pub fn new(cx: &'a Infer<'a>, inputs: usize, outputs: usize) -> Result<Self> {
         let region = cx.subgraph("body", inputs, outputs)?;
-        Ok(Self { cx, region, first_inner: cx.dims.next_symbol(), last_step: u64::MAX.into() })
+        Ok(Self { cx, region, first_inner: cx.dims.next_symbol() })
     }
 
     pub fn is_invariant(&self, dim: Dim) -> bool {
         self.cx.dims.newest_unknown(dim).is_none_or(|symbol| symbol < self.first_inner)
+    }
+
+    /// Whether so many loops are around this one that repeating work for each would be too slow.
+    pub fn is_deeply_nested(&self) -> bool {
+        self.cx.engine.findings().open_loops >= 3
     }
 
     pub fn steps(&self) -> u64 {
@@ -96,8 +99,9 @@ impl<'a> Body<'a> {
         let (mut results, turns) = summary()?;
         cx.engine.findings().turns.insert(cx.node, turns);
         let failed = cx.engine.findings().diagnostics[reported..].iter().any(Diagnostic::is_error);
-        if !failed && self.is_worth_following(&results, turns.as_size()) {
-            match self.keeping_facts(follow) {
+        let allowed = self.allowed_steps();
+        if !failed && self.is_worth_following(&results, turns.as_size(), allowed) {
+            match self.keeping_facts(allowed, follow) {
                 Ok(mut followed) => {
                     self.detach(&mut followed);
                     for (result, mut followed) in results.iter_mut().zip(followed) {
@@ -112,13 +116,21 @@ impl<'a> Body<'a> {
         state(results)
     }
 
-    fn is_worth_following(&self, results: &[Fact], turns: Option<usize>) -> bool {
-        let (cx, graph) = (self.cx, self.cx.engine.graph());
-        let allowed =
-            if cx.frame.effort == Effort::Infer { MAX_INFERRED_LOOP_STEPS } else { MAX_FOLDED_LOOP_STEPS };
+    /// How many steps may be spent on following turns.
+    fn allowed_steps(&self) -> u64 {
+        let own = if self.cx.frame.effort == Effort::Infer {
+            MAX_INFERRED_LOOP_STEPS
+        } else {
+            MAX_FOLDED_LOOP_STEPS
+        };
+        let outer = self.cx.engine.findings().last_loop_step;
         // Half of all steps are kept for fixed points, which matter more.
-        let allowed = allowed.min((MAX_LOOP_STEPS / 2).saturating_sub(self.steps()));
-        self.last_step.set(self.steps().saturating_add(allowed));
+        let last = outer.unwrap_or(if self.is_deeply_nested() { 0 } else { MAX_LOOP_STEPS / 2 });
+        own.min(last.saturating_sub(self.steps()))
+    }
+
+    fn is_worth_following(&self, results: &[Fact], turns: Option<usize>, allowed: u64) -> bool {
+        let (cx, graph) = (self.cx, self.cx.engine.graph());
         let per_turn = graph.nodes(self.region).count() as u64 + 1;
         if per_turn.saturating_mul(turns.unwrap_or(1) as u64) > allowed || results.iter().all(Fact::is_const)
         {
@@ -134,14 +146,17 @@ impl<'a> Body<'a> {
                 && graph.captures(cx.node).into_iter().all(|value| is_known(&cx.engine.fact(value))))
     }
 
-    /// Runs `work`, and then puts back the body's facts and assumptions, which hold for every turn.
-    fn keeping_facts<R>(&self, work: impl FnOnce() -> R) -> R {
+    /// Runs `work` for at most `allowed` steps, and then puts back the body's facts, which hold for every turn.
+    fn keeping_facts<R>(&self, allowed: u64, work: impl FnOnce() -> R) -> R {
         let (graph, findings) = (self.cx.engine.graph(), || self.cx.engine.findings());
         let values = graph.regions_within(self.region).into_iter().flat_map(|region| graph.values(region));
         let kept: Vec<(ValueId, Fact)> =
             values.map(|value| (value, findings().facts[value.index()].clone())).collect();
         let turns = std::mem::take(&mut findings().turns);
+        let last = self.steps() + allowed;
+        let outer = findings().last_loop_step.replace(last);
         let result = work();
+        findings().last_loop_step = outer;
         findings().turns = turns;
         kept.into_iter().for_each(|(value, fact)| findings().facts[value.index()] = fact);
         result
@@ -149,7 +164,8 @@ impl<'a> Body<'a> {
 
     /// One turn, which is known to take place if the node runs.
     pub fn turn(&self, inputs: &[Fact]) -> Result<Vec<Fact>> {
-        if self.steps() > self.last_step.get() {
+        let last = self.cx.engine.findings().last_loop_step;
+        if last.is_some_and(|last| self.steps() > last) {
             return Err(Stop::Unknown("the loop has too many turns"));
         }
         let trial = self.walk(inputs, &Cond::True);

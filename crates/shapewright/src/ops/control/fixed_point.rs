@@ -15,6 +15,8 @@ use crate::ops::prelude::*;
 /// After this many walks of one body, only the types of the carried values are kept.
 const MAX_ROUNDS: usize = 24;
 
+const CHANGES: &str = "it changes from turn to turn of a loop";
+
 pub(super) struct FixedPoint<'a> {
     body: &'a Body<'a>,
     /// The number of the turn, from 0.
@@ -44,7 +46,7 @@ impl<'a> FixedPoint<'a> {
         inputs: &dyn Fn(&[Fact]) -> Vec<Fact>,
     ) -> Result<Self> {
         let (d, findings) = (body.cx.dims, || body.cx.engine.findings());
-        let (mut carried, mut symbols) = (initial.to_vec(), FxHashSet::default());
+        let (mut carried, mut symbols) = first_guess(body, initial);
         let assumed = findings().assumptions.len();
         let mut rounds = 0;
         let trial = loop {
@@ -75,6 +77,9 @@ impl<'a> FixedPoint<'a> {
             }
             carried = wider;
         };
+        if body.is_deeply_nested() {
+            findings().fixed_points.insert(body.cx.node, (carried.clone(), symbols.clone()));
+        }
         let mut variables = Vec::new();
         for ((carried, initial), next) in carried.iter().zip(initial).zip(&trial.outputs) {
             let ends = paired(carried, next);
@@ -139,9 +144,7 @@ impl<'a> FixedPoint<'a> {
                     _ if is_carried => None,
                     _ => self.during(dim, d.sub(trips, 1)),
                 };
-                known.unwrap_or_else(|| {
-                    d.unknown_within("it changes from turn to turn of a loop", d.range(dim))
-                })
+                known.unwrap_or_else(|| d.unknown_within(CHANGES, d.range(dim)))
             };
             fact.map_dims(&mut |dim| match self.body.is_invariant(dim) {
                 true => dim,
@@ -150,6 +153,37 @@ impl<'a> FixedPoint<'a> {
         }
         results
     }
+}
+
+/// Where the search starts, and the variables in that. A deeply nested loop expects the same things
+/// to change as when it was last walked, so that one walk usually does.
+fn first_guess(body: &Body, initial: &[Fact]) -> (Vec<Fact>, FxHashSet<Dim>) {
+    let (d, mut symbols) = (body.cx.dims, FxHashSet::default());
+    let earlier = body.cx.engine.findings().fixed_points.remove(&body.cx.node);
+    // In a function, the earlier walk may have been for a call with other types.
+    let applies = |earlier: &[Fact]| {
+        body.is_deeply_nested() && !initial.iter().zip(earlier).any(|(a, b)| a.type_conflicts(b))
+    };
+    let Some((earlier, changed)) = earlier.filter(|earlier| applies(&earlier.0)) else {
+        return (initial.to_vec(), symbols);
+    };
+    let mut guess = |own: Dim, earlier: Dim, bounds: Range| match changed.contains(&earlier) {
+        true => variable(d, d.range(own).hull(d.range(earlier)).intersect(bounds), &mut symbols),
+        false => own,
+    };
+    let pairs = initial.iter().zip(earlier);
+    (
+        pairs
+            .map(|(own, earlier)| own.join_within(&for_next_turn(body, own, &earlier), &mut guess))
+            .collect(),
+        symbols,
+    )
+}
+
+fn variable(d: &Dims, range: Range, symbols: &mut FxHashSet<Dim>) -> Dim {
+    let symbol = d.unknown_within(CHANGES, range);
+    symbols.extend(Some(symbol).filter(|symbol| !symbol.is_const()));
+    symbol
 }
 
 /// [`Dims::select`], with `then` in its simplest form where `cond` holds.
@@ -193,9 +227,7 @@ fn widen(body: &Body, before: &Fact, after: &Fact, symbols: &mut FxHashSet<Dim>)
         } else {
             i64::MAX
         };
-        let symbol = d.unknown_within("it changes from turn to turn of a loop", Range { min, max });
-        symbols.extend(Some(symbol).filter(|symbol| !symbol.is_const()));
-        symbol
+        variable(d, Range { min, max }, symbols)
     })
 }
 
@@ -211,7 +243,7 @@ fn for_next_turn(body: &Body, before: &Fact, after: &Fact) -> Fact {
     }
     if is_absent {
         let d = body.cx.dims;
-        let own = |dim| d.unknown_within("it changes from turn to turn of a loop", d.range(dim));
+        let own = |dim| d.unknown_within(CHANGES, d.range(dim));
         after.map_dims(&mut |dim| if body.is_invariant(dim) { dim } else { own(dim) });
     }
     after
