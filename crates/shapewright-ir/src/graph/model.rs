@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use super::{Attr, Attribute, Extra, Graph, Name, Node, OpName, RegionId};
-use crate::schema::canonical_domain;
+use crate::schema::same_domain;
 use crate::{OpKind, Schema};
 
 #[derive(Clone, Debug)]
@@ -37,12 +37,11 @@ pub struct Opsets(pub Vec<(Name, i64)>);
 impl Opsets {
     /// Of repeated imports the last counts, as it does in ONNX Runtime.
     pub fn version(&self, domain: &str) -> Option<i64> {
-        let domain = canonical_domain(domain);
-        self.0.iter().rev().find(|entry| canonical_domain(&entry.0) == domain).map(|entry| entry.1)
+        self.0.iter().rev().find(|entry| same_domain(&entry.0, domain)).map(|entry| entry.1)
     }
 
     pub fn set(&mut self, domain: &str, version: i64) {
-        self.0.retain(|entry| canonical_domain(&entry.0) != canonical_domain(domain));
+        self.0.retain(|entry| !same_domain(&entry.0, domain));
         self.0.push((domain.into(), version));
     }
 

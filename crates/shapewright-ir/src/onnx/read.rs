@@ -62,7 +62,7 @@ struct Reader<'a> {
     graph: Graph,
     /// The names of each open region, outermost first.
     scopes: Vec<FxHashMap<&'a str, ValueId>>,
-    operators: FxHashMap<[&'a str; 3], (OpKind, Option<Arc<OpName>>)>,
+    operators: FxHashMap<[Option<&'a str>; 3], (OpKind, Option<Arc<OpName>>)>,
 }
 
 /// A subgraph, which is read once every name around it is known.
@@ -231,7 +231,8 @@ impl<'a> Reader<'a> {
             let value = (!name.is_empty()).then(|| self.define(region, name));
             self.graph.push_output(node, value);
         }
-        let operator = self.operators.entry([domain, op_type, overload]).or_insert_with(|| {
+        let spelling = [domain, op_type, overload].map(|part| (!part.is_empty()).then_some(part));
+        let operator = self.operators.entry(spelling).or_insert_with(|| {
             OpName { domain: domain.into(), op_type: op_type.into(), overload: overload.into() }.resolve()
         });
         (self.graph[node].op, self.graph[node].op_name) = operator.clone();
