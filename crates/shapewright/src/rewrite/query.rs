@@ -136,6 +136,10 @@ impl Patch<'_> {
     /// Whether the root's result may change by rounding errors. It may not if it reaches a
     /// quantiser, where the least change can cross a step.
     pub fn may_round(&self) -> bool {
-        !self.round.has(self.root, super::driver::Trait::FeedsQuantizer)
+        self.may_round_at(self.root)
+    }
+
+    pub fn may_round_at(&self, node: NodeId) -> bool {
+        !self.round.has(node, super::driver::Trait::FeedsQuantizer)
     }
 }

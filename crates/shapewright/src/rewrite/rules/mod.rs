@@ -41,6 +41,8 @@ pub(super) static FAMILIES: &[&[Rewrite]] = &[
     arithmetic::reductions::REWRITES,
     arithmetic::matrices::REWRITES,
     arithmetic::padding::REWRITES,
+    arithmetic::siblings::REWRITES,
+    arithmetic::attention::REWRITES,
     arithmetic::affine::REWRITES,
     views::REWRITES,
     broadcasts::REWRITES,

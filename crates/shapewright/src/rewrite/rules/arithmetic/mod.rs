@@ -11,3 +11,5 @@ pub mod padding;
 pub mod reductions;
 mod rescale;
 mod terms;
+pub mod siblings;
+pub mod attention;
