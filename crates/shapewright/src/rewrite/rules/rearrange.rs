@@ -201,7 +201,8 @@ fn split_later(patch: &mut Patch, node: NodeId) -> Option<()> {
         .then_some(user)
     };
     let users: Vec<NodeId> = patch.graph()[split].outputs().iter().map(user).collect::<Option<_>>()?;
-    let shapes: Vec<DimVec> = users.iter().map(|&user| result_shape(patch, user)).collect::<Option<_>>()?;
+    let mut shapes: Vec<DimVec> =
+        users.iter().map(|&user| result_shape(patch, user)).collect::<Option<_>>()?;
     let from = DimVec::from_slice(patch.shape(data)?);
     let old_axis = patch.axis(split, from.len())?;
     let perms: Vec<Vec<usize>> = users
@@ -209,11 +210,16 @@ fn split_later(patch: &mut Patch, node: NodeId) -> Option<()> {
         .filter(|_| op == Transpose)
         .map(|&user| permutation(patch, user))
         .collect::<Option<_>>()?;
+    let odd = common_permutation(&perms).and_then(|common| perms.iter().position(|perm| perm != common));
+    let last_two = swap_last_two((0..from.len()).collect());
+    if let Some(odd) = odd {
+        shapes[odd] = last_two.iter().map(|&axis| shapes[odd][axis]).collect();
+    }
 
     let d = patch.dims();
     let before = |shape: &[Dim], axis: usize| d.product(shape[..axis].iter().copied());
     let axis = match op {
-        Transpose => perms.iter().all_equal_value().ok()?.iter().position(|&axis| axis == old_axis)?,
+        Transpose => common_permutation(&perms)?.iter().position(|&axis| axis == old_axis)?,
         _ => (0..shapes[0].len()).find(|&axis| before(&shapes[0], axis) == before(&from, old_axis))?,
     };
     let others = |shape: &DimVec| {
@@ -225,7 +231,11 @@ fn split_later(patch: &mut Patch, node: NodeId) -> Option<()> {
     }
     let mut whole = shapes[0].clone();
     whole[axis] = d.sum(lengths.iter().map(|&length| length.into()));
-    let moved = if op == Transpose { patch.transpose(data, &perms[0]) } else { patch.view(data, &whole) }?;
+    let moved = if op == Transpose {
+        patch.transpose(data, common_permutation(&perms)?)
+    } else {
+        patch.view(data, &whole)
+    }?;
     let split = patch.add_with_list(
         Split,
         moved,
@@ -235,7 +245,25 @@ fn split_later(patch: &mut Patch, node: NodeId) -> Option<()> {
         users.len(),
     )?;
     users.iter().enumerate().try_for_each(|(index, &user)| {
-        patch.replace(patch.output(user)?, patch.graph()[split].output(index)?)
+        let part = patch.graph()[split].output(index)?;
+        let part = if odd == Some(index) { patch.transpose(part, &last_two)? } else { part };
+        patch.replace(patch.output(user)?, part)
+    })
+}
+
+fn swap_last_two(mut axes: Vec<usize>) -> Vec<usize> {
+    if let [.., a, b] = axes.as_mut_slice() {
+        std::mem::swap(a, b);
+    }
+    axes
+}
+
+/// The permutation that two or more of `perms` are. One other may swap the last two axes besides,
+/// as attention does with its key: a runtime does that within the MatMul.
+fn common_permutation(perms: &[Vec<usize>]) -> Option<&Vec<usize>> {
+    perms.iter().take(2).find(|&common| match perms.iter().filter(|&perm| perm != common).at_most_one() {
+        Ok(Some(odd)) => perms.len() > 2 && *odd == swap_last_two(common.clone()),
+        others => others.is_ok(),
     })
 }
 

@@ -52,8 +52,13 @@ fn unrepeated(patch: &Patch, value: ValueId) -> Option<ValueId> {
     let expanded = patch.input(patch.producer(value, Reshape)?, 0)?;
     let spread = patch.input(patch.producer(expanded, Expand)?, 0)?;
     let heads = patch.input(patch.producer(spread, Unsqueeze).or(patch.producer(spread, Reshape))?, 0)?;
-    let (&[batch, count, length, size], &[_, _, copies, _, _]) = (patch.shape(heads)?, patch.shape(expanded)?) else { return None };
-    let has_shape = |value: ValueId, shape: &[Dim]| patch.shape(value).is_some_and(|own| patch.same_dims(own, shape));
+    let (&[batch, count, length, size], &[_, _, copies, _, _]) =
+        (patch.shape(heads)?, patch.shape(expanded)?)
+    else {
+        return None;
+    };
+    let has_shape =
+        |value: ValueId, shape: &[Dim]| patch.shape(value).is_some_and(|own| patch.same_dims(own, shape));
     let repeats = has_shape(spread, &[batch, count, Dim::ONE, length, size])
         && has_shape(expanded, &[batch, count, copies, length, size])
         && has_shape(value, &[batch, patch.dims().mul(count, copies), length, size]);
@@ -64,7 +69,10 @@ fn share_attention_heads(patch: &mut Patch, node: NodeId) -> Option<()> {
     let (key, value) = (unrepeated(patch, patch.input(node, 1)?)?, unrepeated(patch, patch.input(node, 2)?)?);
     let slots = &patch.graph()[node];
     let has_cache = slots.input(4).is_some() || slots.results().count() > 1;
-    if has_cache || slots.attribute("kv_num_heads").is_some() || patch.shape(key)?[1] != patch.shape(value)?[1] {
+    if has_cache
+        || slots.attribute("kv_num_heads").is_some()
+        || patch.shape(key)?[1] != patch.shape(value)?[1]
+    {
         return None;
     }
     let result = copy_changing(patch, node, &[(1, key), (2, value)])?;

@@ -2,6 +2,7 @@
 
 pub mod activations;
 pub mod affine;
+pub mod attention;
 mod coefficients;
 pub mod identities;
 mod layers;
@@ -10,6 +11,5 @@ pub mod normalizations;
 pub mod padding;
 pub mod reductions;
 mod rescale;
-mod terms;
 pub mod siblings;
-pub mod attention;
+mod terms;

@@ -58,7 +58,8 @@ fn is_sibling(patch: &Patch, node: NodeId, axes: &[Option<usize>], other: NodeId
         if axis.is_some() { form(node) == form(other) } else { own.input(slot) == theirs.input(slot) }
     };
     let is_same = |attribute: &Attribute| {
-        attribute.name == "N" || theirs.attribute(&attribute.name).is_some_and(|value| value.is_identical(&attribute.value))
+        attribute.name == "N"
+            || theirs.attribute(&attribute.name).is_some_and(|value| value.is_identical(&attribute.value))
     };
     own.op == theirs.op
         && own.region() == theirs.region()
@@ -73,7 +74,11 @@ fn is_sibling(patch: &Patch, node: NodeId, axes: &[Option<usize>], other: NodeId
 enum Stage {
     Cast(ElemType),
     /// With a row of constants for each, perhaps times one factor for all.
-    Binary { op: OpKind, rows: Vec<Option<ValueId>>, factor: Option<ValueId> },
+    Binary {
+        op: OpKind,
+        rows: Vec<Option<ValueId>>,
+        factor: Option<ValueId>,
+    },
 }
 
 /// The stage after `ends`, which are moved past it, and how many nodes it replaces.
@@ -87,15 +92,24 @@ fn next_stage(patch: &Patch, ends: &mut [ValueId], widths: &[usize]) -> Option<(
         })
     };
     let binary = |op: OpKind, end: ValueId, width: usize| {
-        let is_row = |&value: &ValueId| initializer(patch, value).is_some_and(|row| row.len() == 1 || (row.len() == width && row.shape().ends_with(&[width])));
+        let is_row = |&value: &ValueId| {
+            initializer(patch, value)
+                .is_some_and(|row| row.len() == 1 || (row.len() == width && row.shape().ends_with(&[width])))
+        };
         let node = user(end, op)?;
         let other = operands(patch, node)?.into_iter().find(|&other| other != end)?;
-        let scaled = || either(arguments(patch, other, Mul)?, |row, factor| (is_row(&row) && patch.rank(factor) == Some(0)).then_some((row, Some(factor))));
+        let scaled = || {
+            either(arguments(patch, other, Mul)?, |row, factor| {
+                (is_row(&row) && patch.rank(factor) == Some(0)).then_some((row, Some(factor)))
+            })
+        };
         let (row, factor) = if is_row(&other) { (other, None) } else { scaled()? };
         Some((patch.output(node)?, row, factor))
     };
     let casts: Option<Vec<ValueId>> = ends.iter().map(|&end| patch.output(user(end, Cast)?)).collect();
-    if let Some(casts) = casts.filter(|casts| casts.iter().all(|&cast| patch.elem(cast) == Some(ElemType::F32))) {
+    if let Some(casts) =
+        casts.filter(|casts| casts.iter().all(|&cast| patch.elem(cast) == Some(ElemType::F32)))
+    {
         ends.copy_from_slice(&casts);
         return Some((Stage::Cast(ElemType::F32), ends.len()));
     }
@@ -115,12 +129,15 @@ fn next_stage(patch: &Patch, ends: &mut [ValueId], widths: &[usize]) -> Option<(
 /// The constant that is `parts` joined along `axis`. They are made from the constants `sources`.
 fn join(patch: &mut Patch, parts: Vec<Tensor>, axis: usize, sources: &[ValueId]) -> Option<ValueId> {
     let (elem, mut shape) = (parts.first()?.elem(), Sizes::from_slice(parts.first()?.shape()));
-    let fits = |part: &Tensor| part.shape()[..axis] == shape[..axis] && part.shape()[axis + 1..] == shape[axis + 1..];
+    let fits = |part: &Tensor| {
+        part.shape()[..axis] == shape[..axis] && part.shape()[axis + 1..] == shape[axis + 1..]
+    };
     parts.iter().all(fits).then_some(())?;
     shape[axis] = parts.iter().map(|part| part.shape()[axis]).sum();
     let tensor = Tensor::deferred(elem, &shape, move || {
         let arrays: Vec<Array> = parts.iter().map(Tensor::array).try_collect()?;
-        Array::concat(&arrays.iter().collect_vec(), axis).ok_or_else(|| Error::Invalid("weights cannot be joined".into()))
+        Array::concat(&arrays.iter().collect_vec(), axis)
+            .ok_or_else(|| Error::Invalid("weights cannot be joined".into()))
     });
     patch.spend(tensor.stored_bytes(), sources.iter().copied())?;
     derived(patch, tensor, sources)
@@ -149,24 +166,32 @@ fn merge_projections(patch: &mut Patch, node: NodeId) -> Option<()> {
     let axes = column_axes(patch, node).filter(|_| (2..=MAX_USERS).contains(&users.len()))?;
     let mut bytes = 0usize;
     let siblings = users.iter().map(|user| user.node).filter(|&other| is_sibling(patch, node, &axes, other));
-    let siblings = siblings.sorted_by_key(|&other| (patch.graph()[other].position, other)).dedup().take_while(|&other| {
-        let weight = patch.input(other, 1).and_then(|weight| patch.tensor(weight));
-        bytes = bytes.saturating_add(weight.map_or(0, Tensor::stored_bytes));
-        bytes <= MAX_JOINED_BYTES
-    });
+    let siblings = siblings
+        .sorted_by_key(|&other| (patch.graph()[other].position, other))
+        .dedup()
+        .take_while(|&other| {
+            let weight = patch.input(other, 1).and_then(|weight| patch.tensor(weight));
+            bytes = bytes.saturating_add(weight.map_or(0, Tensor::stored_bytes));
+            bytes <= MAX_JOINED_BYTES
+        });
     let siblings = siblings.collect_vec();
     let widths: Vec<usize> = siblings.iter().map(|&sibling| width(patch, sibling)).collect::<Option<_>>()?;
-    let mut ends: Vec<ValueId> = siblings.iter().map(|&sibling| patch.output(sibling)).collect::<Option<_>>()?;
+    let mut ends: Vec<ValueId> =
+        siblings.iter().map(|&sibling| patch.output(sibling)).collect::<Option<_>>()?;
     let stages = std::iter::from_fn(|| next_stage(patch, &mut ends, &widths)).take(4).collect_vec();
     let replaced = siblings.len() + stages.iter().map(|stage| stage.1).sum::<usize>();
     let is_exact = patch.op(node) == MatMulInteger;
-    if replaced <= stages.len() + 2 || !siblings.contains(&node) || !(is_exact || siblings.iter().all(|&sibling| patch.may_round_at(sibling))) {
+    if replaced <= stages.len() + 2
+        || !siblings.contains(&node)
+        || !(is_exact || siblings.iter().all(|&sibling| patch.may_round_at(sibling)))
+    {
         return None;
     }
 
     let mut inputs = patch.graph()[node].inputs().to_vec();
     for (slot, axis) in axes.into_iter().enumerate().filter_map(|(slot, axis)| Some((slot, axis?))) {
-        let sources: Vec<ValueId> = siblings.iter().map(|&sibling| patch.input(sibling, slot)).collect::<Option<_>>()?;
+        let sources: Vec<ValueId> =
+            siblings.iter().map(|&sibling| patch.input(sibling, slot)).collect::<Option<_>>()?;
         let parts = sources.iter().map(|&source| patch.tensor(source).cloned()).collect::<Option<_>>()?;
         inputs[slot] = Some(join(patch, parts, axis, &sources)?);
     }
@@ -178,5 +203,7 @@ fn merge_projections(patch: &mut Patch, node: NodeId) -> Option<()> {
     }
     let axis = Attribute::new("axis", patch.rank(joined)? as i64 - 1);
     let split = patch.add_with_list(Split, joined, "split", &lengths, &[axis], ends.len())?;
-    ends.into_iter().enumerate().try_for_each(|(index, end)| patch.replace(end, patch.graph()[split].output(index)?))
+    ends.into_iter()
+        .enumerate()
+        .try_for_each(|(index, end)| patch.replace(end, patch.graph()[split].output(index)?))
 }
