@@ -3,13 +3,28 @@
 pub mod attention;
 pub mod batch_normalization;
 pub mod causal_conv;
+pub mod conv;
+pub mod conv_transpose;
 pub mod gated;
+pub mod interpolate;
 pub mod loss;
 pub mod normalization;
+pub mod pool;
 pub mod recurrent;
+pub mod resize;
+mod sweep;
+pub mod window;
 
 super::rules! {
     evaluated {
+        Conv | ConvInteger | QLinearConv => conv::Conv,
+        ConvTranspose => conv_transpose::ConvTranspose,
+        Col2Im => conv_transpose::Col2Im,
+        MaxUnpool => conv_transpose::MaxUnpool,
+        AveragePool | LpPool | MaxPool => pool::Pool,
+        GlobalAveragePool | GlobalLpPool | GlobalMaxPool => pool::GlobalPool,
+        LRN => pool::Lrn,
+        Resize | Upsample => resize::Resize,
         BatchNormalization => batch_normalization::BatchNormalization,
         InstanceNormalization => normalization::InstanceNormalization,
         GroupNormalization => normalization::GroupNormalization,
@@ -25,5 +40,10 @@ super::rules! {
         TensorScatter => attention::TensorScatter,
         CausalConvWithState => causal_conv::CausalConvWithState,
         SwiGLU | GeGLU => gated::GatedUnit,
+    }
+    inferred {
+        MsFusedConv | MsNhwcConv | MsNhwcFusedConv | MsQLinearConv => conv::Conv,
+        MsNhwcMaxPool | MsQLinearAveragePool => pool::Pool,
+        MsQLinearGlobalAveragePool => pool::GlobalPool,
     }
 }
