@@ -28,6 +28,8 @@ pub enum Command {
     Simplify(commands::simplify::Arguments),
     /// Verify a model, and say at which sizes it works
     Check(commands::check::Arguments),
+    /// Count parameters, arithmetic and memory, as formulas or at given sizes
+    Cost(commands::cost::Arguments),
     /// Run a model on given or random inputs
     Run(commands::run::Arguments),
     /// Run two models on the same inputs, and say where they differ
@@ -42,6 +44,7 @@ impl Command {
             Self::Infer(arguments) => &arguments.model,
             Self::Simplify(arguments) => &arguments.model,
             Self::Check(arguments) => &arguments.model,
+            Self::Cost(arguments) => &arguments.model,
             Self::Run(arguments) => &arguments.model,
             Self::Compare(arguments) => &arguments.model,
             Self::Print(arguments) => &arguments.model,

@@ -38,8 +38,15 @@ impl Summary {
     /// A heading and its rows in aligned columns. Nothing if there are no rows.
     pub fn section<const N: usize>(&mut self, heading: &str, rows: impl IntoIterator<Item = [String; N]>) {
         let mut rows = rows.into_iter().fuse();
-        let shown: Vec<[String; N]> =
-            rows.by_ref().take(MAX_ROWS).map(|row| row.map(|cell| safe(&cell).into_owned())).collect();
+        self.table(heading, rows.by_ref().take(MAX_ROWS).collect());
+        if let more @ 1.. = rows.count() {
+            self.line(format!("  and {more} more, which --json lists"));
+        }
+    }
+
+    /// As [`Summary::section`], with every row.
+    pub fn table<const N: usize>(&mut self, heading: &str, rows: Vec<[String; N]>) {
+        let shown: Vec<_> = rows.into_iter().map(|row| row.map(|cell| safe(&cell).into_owned())).collect();
         if shown.is_empty() {
             return;
         }
@@ -52,9 +59,6 @@ impl Summary {
             let cells: String =
                 row.iter().zip(widths).map(|(cell, width)| format!("  {cell:width$}")).collect();
             self.line(cells.trim_end());
-        }
-        if let more @ 1.. = rows.count() {
-            self.line(format!("  and {more} more, which --json lists"));
         }
     }
 

@@ -1,5 +1,6 @@
 //! Verifies ONNX models, gives every tensor a shape formula, and simplifies them.
 
+pub mod cost;
 mod diagnostic;
 pub mod fact;
 mod files;

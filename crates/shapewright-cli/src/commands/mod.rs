@@ -1,5 +1,6 @@
 pub mod check;
 pub mod compare;
+pub mod cost;
 pub mod infer;
 pub mod print;
 pub mod run;

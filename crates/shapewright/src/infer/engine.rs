@@ -276,9 +276,19 @@ impl Engine<'_> {
         frame: &Frame,
         look: impl FnOnce(&dyn Op, &Infer) -> Result<R>,
     ) -> Option<R> {
+        let is_sound = !self.findings().untouchable.contains(&node);
+        is_sound.then(|| self.inspect_any(node, frame, look))?
+    }
+
+    /// As [`Engine::inspect`], and also if the node is not portable or has failed.
+    pub fn inspect_any<R>(
+        &self,
+        node: NodeId,
+        frame: &Frame,
+        look: impl FnOnce(&dyn Op, &Infer) -> Result<R>,
+    ) -> Option<R> {
         let slots = &self.graph()[node];
-        let schema =
-            frame.opsets.schema(slots.op).filter(|_| !self.findings().untouchable.contains(&node))?;
+        let schema = frame.opsets.schema(slots.op)?;
         let attributes = self.bound_attributes(node, frame);
         let cx = self.context(node, schema, &attributes, frame);
         cx.outputs.replace(

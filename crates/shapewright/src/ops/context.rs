@@ -77,6 +77,17 @@ impl Infer<'_> {
         self.outputs.borrow().get(index).cloned().unwrap_or_default()
     }
 
+    /// The number of elements that the first result has been stated to have.
+    pub fn result_count(&self) -> Result<Dim> {
+        let shape = self.result(0).shape.ok_or(Stop::Unknown("a shape is unknown"))?;
+        Ok(self.dims.product(shape.iter().copied()))
+    }
+
+    /// The [`operations`](super::Op::operations) of a product that may have a bias as that operand.
+    pub fn bias_additions(&self, bias: usize) -> Result<Option<Dim>> {
+        self.optional_input(bias).map_or(Ok(Dim::ZERO), |_| self.result_count()).map(Some)
+    }
+
     /// Changes the fact of a result, if the node has it.
     pub fn update(&self, index: usize, change: impl FnOnce(&mut Fact)) {
         if let Some(fact) = self.outputs.borrow_mut().get_mut(index) {

@@ -74,6 +74,16 @@ pub trait Op {
         Ok(Dim::ZERO)
     }
 
+    /// Its other arithmetic, where any function of one element counts as one operation. `None` if
+    /// there is no rule, and the cost is to be estimated. The results have been inferred.
+    fn operations(&self, cx: &Infer) -> Result<Option<Dim>> {
+        Ok(match self.flow(cx) {
+            Flow::Elementwise => Some(cx.result_count()?),
+            Flow::Moves(_) | Flow::MovesAll => Some(Dim::ZERO),
+            Flow::Computed | Flow::Random => None,
+        })
+    }
+
     /// Attributes in their explicit form, to be shown in place of the node's own and its defaults.
     fn normalized(&self, _cx: &Infer) -> Result<Vec<Attribute>> {
         Ok(Vec::new())

@@ -134,3 +134,9 @@ pub fn simplify(
     analysis.annotate(model, Annotation::KeepInterface);
     Ok(progress.finish(analysis, remarks))
 }
+
+/// Replaces the calls to local functions by their bodies. Says whether there were any.
+pub(crate) fn inline_functions(model: &mut Model) -> bool {
+    driver::Progress::new(&SimplifyOptions::default())
+        .is_ok_and(|mut progress| functions::inline(model, &mut progress, &mut Vec::new()))
+}

@@ -29,6 +29,10 @@ impl Op for PackedMatMul {
     fn macs(&self, cx: &Infer) -> Result<Dim> {
         Ok(cx.dims.mul(cx.input(0).count()?, self.columns))
     }
+
+    fn operations(&self, cx: &Infer) -> Result<Option<Dim>> {
+        cx.bias_additions(5)
+    }
 }
 
 /// `GatherBlockQuantized`. An index that is out of range gives zeros, so nothing is required of them.

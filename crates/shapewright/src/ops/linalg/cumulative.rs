@@ -46,6 +46,10 @@ impl Op for Cumulative {
             lanes.map(x, |lane| self.scan(lane, is_product.into(), combine))
         }))
     }
+
+    fn operations(&self, cx: &Infer) -> Result<Option<Dim>> {
+        cx.input(0).count().map(Some)
+    }
 }
 
 impl Cumulative {

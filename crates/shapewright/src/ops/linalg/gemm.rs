@@ -106,6 +106,10 @@ impl Op for Gemm {
     fn macs(&self, cx: &Infer) -> Result<Dim> {
         self.product_macs(cx, [0, 1])
     }
+
+    fn operations(&self, cx: &Infer) -> Result<Option<Dim>> {
+        cx.bias_additions(2)
+    }
 }
 
 /// <https://onnx.ai/onnx/operators/onnx__GroupedMatMul.html>

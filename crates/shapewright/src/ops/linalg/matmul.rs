@@ -102,6 +102,10 @@ impl Op for MatMul {
     fn macs(&self, cx: &Infer) -> Result<Dim> {
         product_macs(cx)
     }
+
+    fn operations(&self, _: &Infer) -> Result<Option<Dim>> {
+        Ok(Some(Dim::ZERO))
+    }
 }
 
 /// MatMulInteger and QLinearMatMul. <https://onnx.ai/onnx/operators/onnx__QLinearMatMul.html>

@@ -49,6 +49,10 @@ impl Op for ArgExtreme {
             cx.finish(lanes.split(&values).map(position).collect())
         })
     }
+
+    fn operations(&self, cx: &Infer) -> Result<Option<Dim>> {
+        cx.input(0).count().map(Some)
+    }
 }
 
 /// <https://onnx.ai/onnx/operators/onnx__TopK.html>

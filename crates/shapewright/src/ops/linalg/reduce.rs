@@ -83,6 +83,10 @@ impl Op for Reduce {
         let axes: Vec<i64> = self.axes(cx)?.iter().map(|&axis| axis as i64).collect();
         Ok(vec![Attribute::new("axes", axes)])
     }
+
+    fn operations(&self, cx: &Infer) -> Result<Option<Dim>> {
+        cx.input(0).count().map(Some)
+    }
 }
 
 impl Reduce {

@@ -33,6 +33,11 @@ impl Op for Softmax {
             Ok(lanes.map(x, change).into())
         })
     }
+
+    /// The maximum, a subtraction, the exponential, the sum and a division.
+    fn operations(&self, cx: &Infer) -> Result<Option<Dim>> {
+        Ok(Some(cx.dims.mul(cx.input(0).count()?, if cx.attrs.op == OpKind::Hardmax { 1 } else { 5 })))
+    }
 }
 
 impl Softmax {

@@ -76,6 +76,11 @@ impl Op for BatchNormalization {
     fn normalized(&self, cx: &Infer) -> Result<Vec<Attribute>> {
         Ok(vec![Attribute::new("training_mode", i64::from(self.is_training(cx)))])
     }
+
+    /// A scale and a shift, unless it is training.
+    fn operations(&self, cx: &Infer) -> Result<Option<Dim>> {
+        Ok((cx.output_count() == 1).then_some(cx.dims.mul(cx.input(0).count()?, 2)))
+    }
 }
 
 impl BatchNormalization {

@@ -99,6 +99,11 @@ impl Op for InstanceNormalization {
     fn eval(&self, cx: &Eval) -> Result<Outputs> {
         normalize_groups(cx, cx.array(0)?.shape()[1], self.epsilon)
     }
+
+    /// The mean, a subtraction, the square, its mean, a division, the scale and the bias.
+    fn operations(&self, cx: &Infer) -> Result<Option<Dim>> {
+        Ok(Some(cx.dims.mul(cx.input(0).count()?, 7)))
+    }
 }
 
 /// <https://onnx.ai/onnx/operators/onnx__GroupNormalization.html>
@@ -135,6 +140,11 @@ impl Op for GroupNormalization {
 
     fn eval(&self, cx: &Eval) -> Result<Outputs> {
         normalize_groups(cx, self.groups as usize, self.epsilon)
+    }
+
+    /// The mean, a subtraction, the square, its mean, a division, the scale and the bias.
+    fn operations(&self, cx: &Infer) -> Result<Option<Dim>> {
+        Ok(Some(cx.dims.mul(cx.input(0).count()?, 7)))
     }
 }
 
@@ -195,6 +205,12 @@ impl Op for LayerNormalization {
             }
         };
         std::iter::once(Ok(result.clone())).chain((1..cx.output_count()).map(statistic)).collect()
+    }
+
+    /// The square, its mean, a division and the scale; then the mean and its subtraction, and the bias.
+    fn operations(&self, cx: &Infer) -> Result<Option<Dim>> {
+        let centring = if cx.attrs.op == OpKind::LayerNormalization { 2 } else { 0 };
+        Ok(Some(cx.dims.mul(cx.input(0).count()?, 4 + centring + i64::from(cx.optional_input(2).is_some()))))
     }
 }
 

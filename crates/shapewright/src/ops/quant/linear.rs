@@ -168,6 +168,11 @@ impl Op for Quantize {
         }
         Ok(codes.into())
     }
+
+    /// The scale and the zero point.
+    fn operations(&self, cx: &Infer) -> Result<Option<Dim>> {
+        Ok(Some(cx.dims.mul(cx.input(0).count()?, 2)))
+    }
 }
 
 /// <https://onnx.ai/onnx/operators/onnx__DequantizeLinear.html>
@@ -191,6 +196,11 @@ impl Op for Dequantize {
 
     fn eval(&self, cx: &Eval) -> Result<Outputs> {
         cx.finish(self.scaling.map(cx, |value: f64, scale, zero| (value - zero) as f32 * scale)?)
+    }
+
+    /// The zero point and the scale.
+    fn operations(&self, cx: &Infer) -> Result<Option<Dim>> {
+        Ok(Some(cx.dims.mul(cx.input(0).count()?, 2)))
     }
 }
 

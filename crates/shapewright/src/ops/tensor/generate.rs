@@ -60,6 +60,10 @@ impl Op for ConstantOfShape {
     fn normalized(&self, _: &Infer) -> Result<Vec<Attribute>> {
         Ok(vec![Attribute::new("value", Tensor::from(self.0.reshaped(&[1])))])
     }
+
+    fn operations(&self, _: &Infer) -> Result<Option<Dim>> {
+        Ok(Some(Dim::ZERO))
+    }
 }
 
 /// The elements of a 1-D operand that lists sizes, none of which may be negative.
@@ -146,6 +150,10 @@ impl Op for Arange {
             let (start, delta) = (T::from_f64(start.float()?), T::from_f64(delta.float()?));
             cx.finish(std::iter::successors(Some(start), |value| Some(value + delta)).take(count).collect())
         })
+    }
+
+    fn operations(&self, cx: &Infer) -> Result<Option<Dim>> {
+        cx.result_count().map(Some)
     }
 }
 

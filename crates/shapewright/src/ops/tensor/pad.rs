@@ -165,4 +165,8 @@ impl Op for Pad {
             .map(|value| Attribute::new("value", Tensor::from(value)));
         Ok(listed.map(|pads| Attribute::new("pads", pads)).into_iter().chain(value).collect())
     }
+
+    fn operations(&self, _: &Infer) -> Result<Option<Dim>> {
+        Ok(Some(Dim::ZERO))
+    }
 }

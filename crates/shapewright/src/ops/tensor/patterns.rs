@@ -93,6 +93,10 @@ impl Op for Trilu {
     fn flow(&self, cx: &Infer) -> Flow {
         moves_among_zeros(cx)
     }
+
+    fn operations(&self, _: &Infer) -> Result<Option<Dim>> {
+        Ok(Some(Dim::ZERO))
+    }
 }
 
 /// <https://onnx.ai/onnx/operators/onnx__EyeLike.html>

@@ -1,0 +1,135 @@
+//! Counts that may be sums over a whole model.
+
+use std::collections::BTreeMap;
+use std::ops::AddAssign;
+
+use itertools::Itertools;
+use shapewright_dim::{Dim, Dims};
+
+/// A count, as a formula in the free sizes. Unlike a [`Dim`] it may have any number of terms, its
+/// coefficients have 128 bits, and a part of it may be unknown while the rest is known.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Amount {
+    /// The coefficient of each product of atoms. None is 0, and the constant is that of 1.
+    terms: BTreeMap<Dim, i128>,
+    /// How many of the counts that were added up are unknown.
+    unknown_parts: usize,
+}
+
+impl Amount {
+    pub(super) const UNKNOWN: Self = Self { terms: BTreeMap::new(), unknown_parts: 1 };
+
+    pub(super) fn of(dim: Dim, d: &Dims) -> Self {
+        let mut amount = Self::default();
+        amount.add_dim(dim, 1, d);
+        amount
+    }
+
+    /// The number, if it is known and depends on no size.
+    pub fn value(&self) -> Option<u128> {
+        let is_constant = self.is_known() && self.terms.keys().all(|&product| product == 1);
+        is_constant.then(|| self.terms.values().sum::<i128>().try_into().ok())?
+    }
+
+    /// Whether no part is unknown. Otherwise the terms are a lower bound.
+    pub fn is_known(&self) -> bool {
+        self.unknown_parts == 0
+    }
+
+    pub fn is_zero(&self) -> bool {
+        self.is_known() && self.terms.is_empty()
+    }
+
+    /// The known part: products of atoms, each with its coefficient.
+    pub fn terms(&self) -> impl ExactSizeIterator<Item = (Dim, i128)> + '_ {
+        self.terms.iter().map(|(&product, &coefficient)| (product, coefficient))
+    }
+
+    pub(super) fn known_part(&self) -> Self {
+        Self { terms: self.terms.clone(), unknown_parts: 0 }
+    }
+
+    pub(super) fn times(self, factor: Dim, d: &Dims) -> Self {
+        if factor == 1 {
+            return self;
+        }
+        let mut scaled =
+            Self { unknown_parts: if factor == 0 { 0 } else { self.unknown_parts }, ..Self::default() };
+        self.terms().for_each(|(product, times)| scaled.add_dim(d.mul(product, factor), times, d));
+        scaled
+    }
+
+    /// Takes away a count that was added before.
+    pub(super) fn remove(&mut self, part: &Self) {
+        part.terms().for_each(|(product, coefficient)| self.add_term(product, coefficient.checked_neg()));
+        self.unknown_parts = self.unknown_parts.saturating_sub(part.unknown_parts);
+    }
+
+    /// In Python's syntax, with the word `unknown` for what is.
+    pub fn show(&self, d: &Dims) -> String {
+        let terms = self.terms().map(|(product, coefficient)| {
+            (coefficient < 0, product == 1, show_product(product, d), coefficient.unsigned_abs())
+        });
+        let mut text = String::new();
+        for (negative, constant, product, size) in terms.sorted() {
+            text += match (text.is_empty(), negative) {
+                (true, false) => "",
+                (true, true) => "-",
+                (false, false) => " + ",
+                (false, true) => " - ",
+            };
+            text += &match size {
+                _ if constant => size.to_string(),
+                1 => product,
+                _ => format!("{size}*{product}"),
+            };
+        }
+        match (text.is_empty(), self.is_known()) {
+            (true, true) => "0".into(),
+            (true, false) => "unknown".into(),
+            (false, true) => text,
+            (false, false) => text + " + unknown",
+        }
+    }
+
+    fn add_dim(&mut self, dim: Dim, times: i128, d: &Dims) {
+        if let Some(constant) = dim.as_const() {
+            return self.add_term(Dim::ONE, times.checked_mul(constant.into()));
+        }
+        for (coefficient, atoms) in d.terms(dim) {
+            self.add_term(d.product(atoms), times.checked_mul(coefficient.into()));
+        }
+    }
+
+    /// A coefficient that has overflowed is `None`.
+    fn add_term(&mut self, product: Dim, coefficient: Option<i128>) {
+        let before = self.terms.get(&product).copied().unwrap_or(0);
+        match coefficient.and_then(|coefficient| before.checked_add(coefficient)) {
+            Some(0) => drop(self.terms.remove(&product)),
+            Some(sum) => drop(self.terms.insert(product, sum)),
+            None => self.unknown_parts += 1,
+        }
+    }
+}
+
+/// As it is written after a coefficient: with divisions in parentheses and odd names in quotes.
+fn show_product(product: Dim, d: &Dims) -> String {
+    let doubled = d.show(d.mul(2, product));
+    let bare = doubled.strip_prefix("2*").filter(|_| d.terms(product).len() == 1);
+    bare.map_or_else(|| format!("({})", d.show(product)), str::to_owned)
+}
+
+impl From<usize> for Amount {
+    fn from(count: usize) -> Self {
+        let mut amount = Self::default();
+        amount.add_term(Dim::ONE, count.try_into().ok());
+        amount
+    }
+}
+
+impl AddAssign<&Self> for Amount {
+    fn add_assign(&mut self, other: &Self) {
+        other.terms().for_each(|(product, coefficient)| self.add_term(product, Some(coefficient)));
+        self.unknown_parts += other.unknown_parts;
+    }
+}

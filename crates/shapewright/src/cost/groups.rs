@@ -1,0 +1,93 @@
+//! Costs by operator, by module and by node.
+
+use std::cmp::Reverse;
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+use shapewright_ir::{Graph, NodeId};
+
+use super::memory::Memory;
+use super::{Cost, Figures, NodeCost};
+
+/// How deep modules are split when no depth is asked for.
+const MAX_AUTOMATIC_DEPTH: usize = 8;
+
+/// Nodes that have something in common.
+#[derive(Clone, Debug, Default)]
+pub struct Group {
+    pub name: String,
+    pub nodes: usize,
+    pub figures: Figures,
+}
+
+impl Cost {
+    /// The costliest first, here and in the other lists.
+    pub fn by_operator(&self) -> Vec<Group> {
+        self.grouped(|cost| self.model.graph[cost.node].op_type())
+    }
+
+    /// By the first `depth` levels of each node's module. Without a depth, modules are split until
+    /// none has more than half of the work. Nodes that are in no module have the empty name.
+    pub fn by_module(&self, depth: Option<usize>) -> Vec<Group> {
+        let at = |depth: usize| {
+            self.grouped(|cost| {
+                let end = cost.module.match_indices('/').nth(depth.saturating_sub(1));
+                end.map_or(&cost.module, |(end, _)| &cost.module[..end])
+            })
+        };
+        let is_even = |groups: &Vec<Group>| groups.iter().all(|group| self.share(&group.figures) <= 0.5);
+        match depth {
+            Some(depth) => at(depth),
+            None => (1..MAX_AUTOMATIC_DEPTH).map(at).find(is_even).unwrap_or_else(|| at(MAX_AUTOMATIC_DEPTH)),
+        }
+    }
+
+    /// The nodes that cost anything.
+    pub fn costliest(&self) -> Vec<&NodeCost> {
+        let nodes = self.nodes.iter().filter(|cost| !cost.figures.is_zero());
+        nodes.sorted_by_cached_key(|cost| Reverse(self.sample.rank(&cost.figures, self.dims()))).collect()
+    }
+
+    /// The part that `figures` are of the model's multiply-accumulates, at the sample's sizes.
+    /// If it has none, then of its other arithmetic, or else of the bytes that it moves.
+    pub fn share(&self, figures: &Figures) -> f64 {
+        let [part, whole] = [figures, &self.total].map(|figures| self.sample.rank(figures, self.dims()));
+        let mut pairs = part.into_iter().zip(whole);
+        pairs.find(|&(_, whole)| whole > 0).map_or(0.0, |(part, whole)| part as f64 / whole as f64)
+    }
+
+    fn grouped<'a>(&'a self, key: impl Fn(&'a NodeCost) -> &'a str) -> Vec<Group> {
+        let mut groups: IndexMap<&str, Group> = IndexMap::new();
+        for cost in &self.nodes {
+            let name = key(cost);
+            let group = groups.entry(name).or_insert_with(|| Group { name: name.into(), ..Group::default() });
+            group.nodes += 1;
+            group.figures += &cost.figures;
+        }
+        let rank = |group: &Group| Reverse(self.sample.rank(&group.figures, self.dims()));
+        groups.into_values().sorted_by_cached_key(rank).collect()
+    }
+}
+
+/// The path in the node's name, as in `/encoder/layer.0/MatMul` or `encoder.layer.0.MatMul`.
+/// If that has none, the path in the name of its weight.
+pub(super) fn module_of(graph: &Graph, node: NodeId, memory: &Memory) -> String {
+    let stored = graph[node].used_values().map(|value| &graph[memory.buffer(value)]);
+    let weights = stored.filter(|value| value.initializer.is_some()).map(|value| value.name.as_str());
+    let mut names = [crate::node_name(graph, node)].into_iter().chain(weights);
+    names.find_map(|name| Some(parent(name)).filter(|path| !path.is_empty())).unwrap_or_default()
+}
+
+fn parent(name: &str) -> String {
+    if let Some((path, _)) = name.rsplit_once('/') {
+        return path.split('/').filter(|part| !part.is_empty()).join("/");
+    }
+    let is_number = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
+    let Some((path, _)) = name.rsplit_once('.').filter(|(_, last)| !is_number(last)) else {
+        return String::new();
+    };
+    // A number is a position in the list before it, as in `layer.0`.
+    let parts = path.split('.').filter(|part| !part.is_empty());
+    let joined: String = parts.flat_map(|part| [if is_number(part) { "." } else { "/" }, part]).collect();
+    joined.get(1..).unwrap_or_default().to_owned()
+}

@@ -1,0 +1,91 @@
+//! The sizes that costs depend on, and ordinary values for them.
+
+use std::cell::RefCell;
+
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
+use shapewright_dim::{Dim, Dims, Symbol};
+use shapewright_ir::{Model, Name, NodeId};
+
+use super::{Amount, Figures};
+use crate::infer::named_inputs;
+
+/// A size of an input, or the trip count of a loop that depends on data.
+#[derive(Clone, Copy, Debug)]
+pub struct FreeSize {
+    pub dim: Dim,
+    /// An ordinary value within its bounds.
+    pub value: i64,
+    /// The loop whose turns it counts.
+    pub turns_of: Option<NodeId>,
+}
+
+/// A value for each free size. Formulas have no order, so they are ranked by what they give here.
+#[derive(Default)]
+pub struct Sample {
+    sizes: IndexMap<Name, FreeSize>,
+    products: RefCell<FxHashMap<Dim, f64>>,
+}
+
+impl Sample {
+    pub(super) fn of_inputs(model: &Model, d: &Dims) -> Self {
+        let mut sample = Self::default();
+        for (_, names) in named_inputs(model) {
+            for (axis, name) in names.iter().enumerate() {
+                let Some((name, dim)) = name.as_ref().and_then(|name| Some((name, d.find_input(name)?)))
+                else {
+                    continue;
+                };
+                let says = |word: &str| name.to_lowercase().contains(word);
+                let value = match axis {
+                    0 if names.len() > 1 && !says("seq") => 1,
+                    _ if says("batch") => 1,
+                    _ if says("height") || says("width") => 224,
+                    _ => 128,
+                };
+                sample.add(name.clone(), FreeSize { dim, value, turns_of: None }, d);
+            }
+        }
+        sample
+    }
+
+    pub(super) fn add_turns(&mut self, symbol: Symbol, node: NodeId, d: &Dims) {
+        let size = FreeSize { dim: d.symbol_dim(symbol), value: 16, turns_of: Some(node) };
+        self.add(d.symbol_name(symbol), size, d);
+    }
+
+    /// A size that the model ties to another, or to a number, is not free.
+    fn add(&mut self, name: Name, size: FreeSize, d: &Dims) {
+        if d.resolve(size.dim) == size.dim {
+            let range = d.range(size.dim);
+            let value = size.value.max(range.min).min(range.max);
+            self.sizes.entry(name).or_insert(FreeSize { value, ..size });
+        }
+    }
+
+    pub fn sizes(&self) -> impl Iterator<Item = (&str, FreeSize)> {
+        self.sizes.iter().map(|(name, &size)| (name.as_str(), size))
+    }
+
+    /// Whether `dim` follows from the free sizes.
+    pub fn determines(&self, dim: Dim, d: &Dims) -> bool {
+        let is_free = |symbol| self.sizes.contains_key(&d.symbol_name(symbol));
+        d.is_exact(dim) || d.symbols(dim).into_iter().all(is_free)
+    }
+
+    /// The known part of `amount` at these sizes.
+    pub fn evaluate(&self, amount: &Amount, d: &Dims) -> f64 {
+        let mut products = self.products.borrow_mut();
+        let size = |name: &str| Some(self.sizes.get(name).map_or(1, |size| size.value));
+        let mut value = |product: Dim| {
+            *products.entry(product).or_insert_with(|| d.evaluate(product, &size).unwrap_or(0) as f64)
+        };
+        amount.terms().map(|(product, coefficient)| coefficient as f64 * value(product)).sum()
+    }
+
+    /// What `figures` are ranked by, the weightiest first.
+    pub(super) fn rank(&self, figures: &Figures, d: &Dims) -> [u128; 4] {
+        [&figures.macs, &figures.operations, &figures.bytes_moved, &figures.weight_bytes]
+            .map(|amount| self.evaluate(amount, d) as u128)
+    }
+}

@@ -1,0 +1,388 @@
+//! Goes through the nodes in the order of execution, and gives each its cost.
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+use shapewright_dim::{Dim, Dims, SymbolKind};
+use shapewright_ir::{Attr, ElemType, Graph, Model, NodeId, OpKind, RegionId, ValueId};
+
+use super::memory::Memory;
+use super::peak::Contest;
+use super::weights::Weights;
+use super::{Amount, Figures, NodeCost, Peak, Sample, groups};
+use crate::fact::{Container, Contents, VARIES};
+use crate::infer::{Effort, Engine, Frame};
+use crate::ops::{Infer, Op, Result, Stop};
+use crate::{Analysis, Fact};
+
+/// The most elements of a tensor that is taken for a shape, or for a step on the way to one.
+pub(super) const MAX_SIZES: usize = 16;
+
+/// A count, or the reason why it is unknown.
+type Count = Result<Dim, &'static str>;
+
+pub(super) fn run(model: &Model, analysis: &mut Analysis) -> (Vec<NodeCost>, Peak, Sample) {
+    // Without facts the graph itself is faulty, and may have cycles.
+    if analysis.findings.facts.is_empty() && !analysis.is_valid() {
+        return (Vec::new(), Peak { has_unknown: true, ..Peak::default() }, Sample::default());
+    }
+    analysis.with_engine(model, Effort::Infer, |engine, frame| {
+        let (graph, d) = (&model.graph, engine.dims);
+        let mut walk = Walk {
+            engine,
+            frame: Frame { learns: false, ..*frame },
+            graph,
+            d,
+            sample: Sample::of_inputs(model, d),
+            sizes: FxHashSet::default(),
+            weights: Weights::default(),
+            memory: Memory::default(),
+            contest: Contest::default(),
+            nodes: Vec::new(),
+        };
+        walk.region(model.main, Context { runs: Ok(Dim::ONE), reached: Dim::ONE, in_loop: false });
+        let positive = walk.positive_sizes(model.main);
+        let peak = walk.contest.decide(positive, &walk.sample, d);
+        (walk.nodes, peak, walk.sample)
+    })
+}
+
+/// How a region is run.
+#[derive(Clone, Copy)]
+struct Context {
+    /// How often, in one run of the model.
+    runs: Count,
+    /// 0 at the sizes at which it is never entered, and 1 at the others.
+    reached: Dim,
+    in_loop: bool,
+}
+
+struct Walk<'a> {
+    engine: &'a Engine<'a>,
+    frame: Frame<'a>,
+    graph: &'a Graph,
+    d: &'a Dims,
+    sample: Sample,
+    /// The results of shape arithmetic.
+    sizes: FxHashSet<ValueId>,
+    weights: Weights,
+    memory: Memory,
+    contest: Contest,
+    nodes: Vec<NodeCost>,
+}
+
+impl Walk<'_> {
+    fn region(&mut self, region: RegionId, context: Context) {
+        let graph = self.graph;
+        for node in graph.nodes(region).filter(|&node| self.is_view(node)).collect_vec() {
+            if let Some((view, of)) = graph[node].output(0).zip(graph[node].input(0)) {
+                self.memory.alias(view, of);
+            }
+        }
+        let mut deaths = self.memory.deaths(graph, region);
+        // The inputs of a subgraph lie in the operands and results of its node.
+        let given =
+            graph[region].inputs().iter().copied().filter(|&input| graph[input].initializer.is_none());
+        let mut inputs = given.filter(|_| graph[region].owner().is_none()).collect_vec();
+        for node in graph.nodes(region) {
+            self.node(node, std::mem::take(&mut inputs), context);
+            self.free(deaths.remove(&node));
+        }
+        let terminator = graph[region].terminator();
+        for input in inputs {
+            let bytes = self.bytes(input).map_or(Amount::UNKNOWN, |bytes| Amount::of(bytes, self.d));
+            self.memory.allocate(input, bytes, &mut Amount::default());
+            self.contest.enter(&self.memory.live, terminator);
+        }
+        let mut returned = Figures::default();
+        self.read_weights(terminator, &mut returned);
+        self.nodes.last_mut().into_iter().for_each(|last| last.figures += &returned);
+        self.free(deaths.remove(&terminator));
+    }
+
+    fn free(&mut self, buffers: Option<Vec<ValueId>>) {
+        if let Some(last) = self.nodes.last_mut() {
+            buffers.into_iter().flatten().for_each(|buffer| self.memory.free(buffer, &mut last.frees));
+        }
+    }
+
+    /// `inputs` are those of the model, which become live with its first node.
+    fn node(&mut self, node: NodeId, mut inputs: Vec<ValueId>, context: Context) {
+        let (graph, index) = (self.graph, self.nodes.len());
+        let mut cost = NodeCost {
+            node,
+            module: groups::module_of(graph, node, &self.memory),
+            figures: Figures::default(),
+            allocates: Amount::default(),
+            frees: Amount::default(),
+            unknown: None,
+        };
+        let (is_view, is_shape_arithmetic) = (self.is_view(node), self.is_shape_arithmetic(node));
+        if is_shape_arithmetic {
+            self.sizes.extend(graph[node].results());
+        }
+        if !is_view {
+            self.read_weights(node, &mut cost.figures);
+            self.weights.embedded_in(&graph[node], &mut cost.figures);
+        }
+        let works = !is_view && !is_shape_arithmetic && graph[node].op != OpKind::Constant;
+        let turns = self.turns(node, context);
+        if works && context.runs != Ok(Dim::ZERO) && graph[node].op != OpKind::If {
+            if turns.is_none() {
+                self.work(&mut cost, context);
+            }
+            inputs.extend(graph[node].results());
+        }
+        self.nodes.push(cost);
+        self.allocate(inputs, index, context);
+        if graph[node].op == OpKind::If {
+            self.branches(node, index, context);
+        } else {
+            let turns = turns.unwrap_or(Err("it is not known how often its subgraph runs"));
+            let runs =
+                context.runs.and_then(|runs| if runs == 0 { Ok(runs) } else { Ok(self.d.mul(runs, turns?)) });
+            graph[node]
+                .regions()
+                .for_each(|body| self.region(body, Context { runs, in_loop: true, ..context }));
+        }
+    }
+
+    /// Makes `values` live during the node at `index`.
+    fn allocate(&mut self, values: Vec<ValueId>, index: usize, context: Context) {
+        for &value in &values {
+            let bytes = self.amount(self.bytes(value), Ok(context.reached));
+            let cost = &mut self.nodes[index];
+            cost.unknown = cost.unknown.or(bytes.as_ref().err().copied());
+            self.memory.allocate(value, bytes.unwrap_or(Amount::UNKNOWN), &mut cost.allocates);
+        }
+        if !values.is_empty() {
+            self.contest.enter(&self.memory.live, self.nodes[index].node);
+        }
+    }
+
+    /// Where sizes decide between the branches, each counts at its own sizes. Otherwise the costlier does.
+    fn branches(&mut self, node: NodeId, index: usize, context: Context) {
+        let (graph, d) = (self.graph, self.d);
+        let condition = graph[node].input(0).and_then(|value| self.engine.fact(value).uniform_element());
+        let taken = condition.map(|flag| d.indicator(&d.truthy(flag))).filter(|&taken| d.is_exact(taken));
+        let shares = taken.map_or([Dim::ONE; 2], |taken| [taken, d.sub(1, taken)]);
+        let mut spans = Vec::new();
+        for (name, share) in ["then_branch", "else_branch"].into_iter().zip(shares) {
+            let Some(&Attr::Graph(branch)) = graph[node].attribute(name) else { continue };
+            let runs = if share == 0 { Ok(share) } else { context.runs.map(|runs| d.mul(runs, share)) };
+            let start = self.nodes.len();
+            self.region(branch, Context { runs, reached: d.mul(context.reached, share), ..context });
+            spans.push(start..self.nodes.len());
+        }
+        if taken.is_none() && context.runs != Ok(Dim::ZERO) {
+            let rank = |span: &std::ops::Range<usize>| {
+                let mut total = Figures::default();
+                self.nodes[span.clone()].iter().for_each(|cost| total += &cost.figures);
+                self.sample.rank(&total, d)
+            };
+            let cheaper = spans.into_iter().rev().min_by_key(rank).unwrap_or_default();
+            for Figures { macs, operations, bytes_moved, .. } in
+                self.nodes[cheaper].iter_mut().map(|cost| &mut cost.figures)
+            {
+                for amount in [macs, operations, bytes_moved] {
+                    *amount = if amount.is_known() { Amount::default() } else { Amount::UNKNOWN };
+                }
+            }
+            self.nodes[index].figures.estimated = true;
+        }
+        if self.is_shape_arithmetic(node) || context.runs == Ok(Dim::ZERO) {
+            return;
+        }
+        // The results take over the buffers of the branch, which has just let go of them.
+        let (before, last) = (std::mem::take(&mut self.nodes[index].allocates), self.nodes.len() - 1);
+        self.allocate(graph[node].results().collect(), index, context);
+        let results = std::mem::replace(&mut self.nodes[index].allocates, before);
+        self.nodes[last].frees.remove(&results);
+    }
+
+    /// The trip count of a loop. One that depends on data becomes a free size.
+    fn turns(&mut self, node: NodeId, context: Context) -> Option<Count> {
+        let d = self.d;
+        let turns = d.resolve(*self.engine.findings().turns.get(&node)?);
+        match d.symbols(turns).as_slice() {
+            _ if self.sample.determines(turns, d) => {}
+            &[symbol] if !context.in_loop => self.sample.add_turns(symbol, node, d),
+            _ => return Some(Err("the trip count of a loop depends on data")),
+        }
+        Some(Ok(turns))
+    }
+
+    fn work(&self, cost: &mut NodeCost, context: Context) {
+        let (graph, d, node) = (self.graph, self.d, cost.node);
+        let counted = self.engine.inspect_any(node, &self.frame, |op, cx| Ok(arithmetic(op, cx)));
+        let (macs, operations) = counted.unwrap_or_else(|| {
+            let is_call = self.engine.model.functions.iter().any(|known| known.name == graph[node].callee());
+            (if is_call { Err("its function cannot be inlined") } else { Ok(Dim::ZERO) }, None)
+        });
+        let operands =
+            || graph[node].used_values().filter(|&value| !self.is_size(value) || !self.is_index(value));
+        cost.figures.estimated = operations.is_none();
+        let operations = operations.unwrap_or_else(|| {
+            // The work on the operands of a product is in its multiply-accumulates.
+            let read = operands().filter(|_| macs == Ok(Dim::ZERO));
+            let counts = read.chain(graph[node].results()).map(|value| elements(&self.engine.fact(value), d));
+            let counts: Vec<Dim> = counts.try_collect()?;
+            let size = |&count: &Dim| self.sample.evaluate(&Amount::of(count, d), d) as u128;
+            Ok(counts.into_iter().max_by_key(size).unwrap_or(Dim::ZERO))
+        });
+        let written = graph[node].results().map(|value| self.bytes(value));
+        let read = operands().map(|value| match graph[node].output(0) {
+            Some(result) if is_table(graph, node, value) => {
+                bytes(&Fact { elem: self.engine.fact(value).elem, ..self.engine.fact(result) }, d)
+            }
+            _ => self.bytes(value),
+        });
+        let mut add = |total: &mut Amount, count: Count| match self.amount(count, context.runs) {
+            Ok(amount) => *total += &amount,
+            Err(reason) => {
+                *total += &Amount::UNKNOWN;
+                cost.unknown.get_or_insert(reason);
+            }
+        };
+        add(&mut cost.figures.macs, macs);
+        add(&mut cost.figures.operations, operations);
+        read.chain(written).for_each(|count| add(&mut cost.figures.bytes_moved, count));
+    }
+
+    fn read_weights(&mut self, node: NodeId, figures: &mut Figures) {
+        for (operand, slot) in self.graph[node].inputs().iter().enumerate() {
+            if let Some(stored) = slot.map(|value| self.memory.buffer(value)) {
+                self.weights.read(self.graph, stored, (node, operand), figures);
+            }
+        }
+    }
+
+    /// `count`, `times` over, if both follow from the free sizes.
+    fn amount(&self, count: Count, times: Count) -> Result<Amount, &'static str> {
+        let d = self.d;
+        if count == Ok(Dim::ZERO) || times == Ok(Dim::ZERO) {
+            return Ok(Amount::default());
+        }
+        let (count, times) = (d.resolve(count?), times?);
+        if let Some(open) = [count, times].into_iter().find(|&dim| !self.sample.determines(dim, d)) {
+            return Err(match d.newest_unknown(open).map(|symbol| d.symbol_kind(symbol)) {
+                Some(SymbolKind::Unknown { reason, .. }) => reason,
+                _ => "a size is unknown",
+            });
+        }
+        Ok(Amount::of(count, d).times(times, d))
+    }
+
+    fn bytes(&self, value: ValueId) -> Count {
+        bytes(&self.engine.fact(value), self.d)
+    }
+
+    /// Whether its first result is its first operand's memory under another name.
+    fn is_view(&self, node: NodeId) -> bool {
+        use OpKind::*;
+        let slots = &self.graph[node];
+        let elem = |value: Option<ValueId>| self.engine.fact(value?).elem;
+        match slots.op {
+            Identity | Reshape | Flatten | Squeeze | Unsqueeze | BitCast | Optional | OptionalGetElement => {
+                true
+            }
+            Cast | CastLike => elem(slots.input(0)).is_some_and(|from| Some(from) == elem(slots.output(0))),
+            Dropout => {
+                self.engine.inspect(node, &self.frame, |op, cx| Ok(op.flow(cx)))
+                    == Some(crate::ops::Flow::Computed)
+            }
+            _ => false,
+        }
+    }
+
+    fn is_shape_arithmetic(&self, node: NodeId) -> bool {
+        let slots = &self.graph[node];
+        let is_known = |value: ValueId| {
+            let fact = self.engine.fact(value);
+            is_short(&fact) && !matches!(fact.contents, Contents::Unknown)
+        };
+        matches!(slots.op, OpKind::Shape | OpKind::Size | OpKind::SequenceLength | OpKind::OptionalHasElement)
+            || (slots.used_values().all(|value| self.is_size(value))
+                && slots.results().all(is_known)
+                && (!slots.has_regions() || slots.op == OpKind::If))
+    }
+
+    /// Whether it is a result of shape arithmetic, or a constant that such arithmetic may use.
+    fn is_size(&self, value: ValueId) -> bool {
+        let fact = self.engine.fact(value);
+        self.sizes.contains(&value) || (fact.as_const().is_some() && is_short(&fact))
+    }
+
+    fn is_index(&self, value: ValueId) -> bool {
+        let fact = self.engine.fact(value);
+        fact.elem == Some(ElemType::I64) || fact.rank() == Some(0)
+    }
+
+    /// The input sizes, except those that only lengthen an output, as that of a cache does.
+    fn positive_sizes(&self, main: RegionId) -> Vec<Dim> {
+        let shapes = self.graph.outputs(main).filter_map(|output| self.engine.fact(output).shape);
+        let sizes: FxHashSet<Dim> = shapes.flat_map(|shape| shape.to_vec()).collect();
+        let summands = sizes.iter().flat_map(|&size| self.d.terms(size));
+        let added: FxHashSet<Dim> =
+            summands.filter_map(|(_, atoms)| atoms.into_iter().exactly_one().ok()).collect();
+        let inputs =
+            self.sample.sizes().filter(|(_, size)| size.turns_of.is_none()).map(|(_, size)| size.dim);
+        inputs.filter(|size| sizes.contains(size) || !added.contains(size)).collect()
+    }
+}
+
+/// The multiply-accumulates, and the other arithmetic if there is a rule for it.
+fn arithmetic(op: &dyn Op, cx: &Infer) -> (Count, Option<Count>) {
+    let reason = |stop| match stop {
+        Stop::Unknown(reason) => reason,
+        Stop::Invalid(_) => "the node cannot run",
+    };
+    (op.macs(cx).map_err(reason), op.operations(cx).map_err(reason).transpose())
+}
+
+/// Whether `node` reads only as many elements of `operand` as its first result has.
+fn is_table(graph: &Graph, node: NodeId, operand: ValueId) -> bool {
+    use OpKind::*;
+    let tables: &[usize] = match graph[node].op {
+        Gather | GatherElements | GatherND | MsGatherND | MsGatherBlockQuantized | Slice | Compress => &[0],
+        MlArrayFeatureExtractor => &[0],
+        MsEmbedLayerNormalization | MsQEmbedLayerNormalization => &[2, 3, 4],
+        _ => &[],
+    };
+    tables.iter().any(|&index| graph[node].input(index) == Some(operand))
+}
+
+fn is_short(fact: &Fact) -> bool {
+    fact.count().is_some_and(|count| count <= MAX_SIZES)
+}
+
+fn elements(fact: &Fact, d: &Dims) -> Count {
+    sum_over_tensors(fact, d, &|_, count| Ok(count))
+}
+
+fn bytes(fact: &Fact, d: &Dims) -> Count {
+    sum_over_tensors(fact, d, &|elem, count| match elem.map(ElemType::bits) {
+        None => Err("an element type is unknown"),
+        Some(0) => Err("strings have no fixed size"),
+        Some(bits) if bits % 8 == 0 => Ok(d.mul(count, bits / 8)),
+        Some(bits) => Ok(d.ceil_div(d.mul(count, bits), 8)),
+    })
+}
+
+/// Adds up what `measure` makes of the type and the number of elements of each tensor in `fact`.
+fn sum_over_tensors(fact: &Fact, d: &Dims, measure: &dyn Fn(Option<ElemType>, Dim) -> Count) -> Count {
+    let inner = |item| sum_over_tensors(item, d, measure);
+    match (fact.container.as_deref(), fact.dims()) {
+        (None, None) => Err("a shape is unknown"),
+        (None, Some(shape)) if shape.contains(&VARIES.into()) => {
+            Err("the items of a sequence differ in size")
+        }
+        (None, Some(shape)) => measure(fact.elem, d.product(shape.iter().copied())),
+        (Some(Container::Sequence { items: Some(items), .. }), _) => {
+            items.iter().map(inner).process_results(|counts| d.sum(counts))
+        }
+        (Some(Container::Sequence { item, len, .. }), _) => Ok(d.mul(*len, inner(item)?)),
+        (Some(Container::Optional { present: Some(false), .. }), _) => Ok(Dim::ZERO),
+        (Some(Container::Optional { item, .. }), _) => inner(item),
+        (Some(Container::Map { .. }), _) => Err("maps have no fixed size"),
+    }
+}
