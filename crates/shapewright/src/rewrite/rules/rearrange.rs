@@ -19,9 +19,15 @@ pub(super) static REWRITES: &[Rewrite] = &[
     },
     Rewrite {
         name: "split-later",
-        summary: "Applies once before a Split the Reshape or Transpose that each of its parts gets",
-        roots: &[Reshape, Transpose],
+        summary: "Applies once before a Split the view or Transpose that each of its parts gets",
+        roots: &[Reshape, Squeeze, Unsqueeze, Transpose],
         apply: split_later,
+    },
+    Rewrite {
+        name: "merge-splits",
+        summary: "Makes one Split of two along the same axis",
+        roots: &[Split],
+        apply: merge_splits,
     },
     Rewrite {
         name: "unflatten-product",
@@ -132,7 +138,7 @@ fn recipes(d: &Dims, factors: &Factors, from: &[Dim], to: &[Dim]) -> Vec<Recipe>
         let groups = factors.group(d, to)?;
         factors.as_transpose(d, &groups)
     };
-    [without_first_view(), without_last_view(), factors.as_transpose(d, &factors.longest_runs())]
+    [without_last_view(), without_first_view(), factors.as_transpose(d, &factors.longest_runs())]
         .into_iter()
         .flatten()
         .collect()
@@ -218,15 +224,22 @@ fn split_later(patch: &mut Patch, node: NodeId) -> Option<()> {
 
     let d = patch.dims();
     let before = |shape: &[Dim], axis: usize| d.product(shape[..axis].iter().copied());
-    let axis = match op {
-        Transpose => common_permutation(&perms)?.iter().position(|&axis| axis == old_axis)?,
-        _ => (0..shapes[0].len()).find(|&axis| before(&shapes[0], axis) == before(&from, old_axis))?,
+    let differ_only_on = |&axis: &usize| {
+        let others = |shape: &DimVec| {
+            (shape.len() == shapes[0].len()).then(|| [&shape[..axis], &shape[axis + 1..]].concat())
+        };
+        shapes.iter().map(others).all_equal()
     };
-    let others = |shape: &DimVec| {
-        (shape.len() == shapes[0].len()).then(|| [&shape[..axis], &shape[axis + 1..]].concat())
+    let axis = match op {
+        Transpose => {
+            common_permutation(&perms)?.iter().position(|&axis| axis == old_axis).filter(differ_only_on)?
+        }
+        _ => (0..shapes[0].len())
+            .filter(|&axis| before(&shapes[0], axis) == before(&from, old_axis))
+            .find(differ_only_on)?,
     };
     let lengths: Vec<i64> = shapes.iter().map(|shape| shape.get(axis)?.as_const()).collect::<Option<_>>()?;
-    if users.len() < 2 || !shapes.iter().map(others).all_equal() {
+    if users.len() < 2 {
         return None;
     }
     let mut whole = shapes[0].clone();
@@ -249,6 +262,31 @@ fn split_later(patch: &mut Patch, node: NodeId) -> Option<()> {
         let part = if odd == Some(index) { patch.transpose(part, &last_two)? } else { part };
         patch.replace(patch.output(user)?, part)
     })
+}
+
+fn merge_splits(patch: &mut Patch, node: NodeId) -> Option<()> {
+    let part = patch.input(node, 0).filter(|&part| patch.sole_user(part).is_some())?;
+    let outer = patch.graph()[part]
+        .producer()
+        .filter(|&outer| patch.op(outer) == Split && patch.is_understood(outer))?;
+    let (graph, rank) = (patch.graph(), patch.rank(part)?);
+    let axis = patch.axis(node, rank)?;
+    if patch.axis(outer, rank)? != axis || graph[outer].region() != patch.region() {
+        return None;
+    }
+    let pieces = graph[outer].outputs().iter().flat_map(|slot| {
+        if *slot == Some(part) { graph[node].outputs() } else { std::slice::from_ref(slot) }
+    });
+    let pieces: Vec<ValueId> = pieces.copied().collect::<Option<_>>()?;
+    let lengths: Vec<i64> =
+        pieces.iter().map(|&piece| patch.shape(piece)?.get(axis)?.as_const()).collect::<Option<_>>()?;
+    let axis = Attribute::new("axis", axis as i64);
+    let split =
+        patch.add_with_list(Split, patch.input(outer, 0)?, "split", &lengths, &[axis], pieces.len())?;
+    pieces
+        .into_iter()
+        .enumerate()
+        .try_for_each(|(index, piece)| patch.replace(piece, patch.graph()[split].output(index)?))
 }
 
 fn swap_last_two(mut axes: Vec<usize>) -> Vec<usize> {

@@ -17,7 +17,7 @@ use crate::rewrite::rules::prelude::*;
 pub static REWRITES: &[Rewrite] = &[
     Rewrite {
         name: "recompose-gelu",
-        summary: "Makes a Gelu of its formula with Erf or Tanh",
+        summary: "Makes a Gelu of its formula, or before opset 20 the form of it that runtimes fuse",
         roots: &[Mul, Div],
         apply: recompose_gelu,
     },
@@ -42,24 +42,30 @@ pub static REWRITES: &[Rewrite] = &[
 ];
 
 fn recompose_gelu(patch: &mut Patch, node: NodeId) -> Option<()> {
-    patch.model.opsets.schema(Gelu)?;
     let (elem, product) = (common_float(patch, node)?, Product::at(patch, node)?);
-    let (x, form) = either(product.pair()?, |x, gate| {
+    let (x, gate, form) = either(product.pair()?, |x, gate| {
         let (curve, 1.0) = offset(patch, gate)? else { return None };
         if let Some(scaled) = argument(patch, curve, Erf) {
             return is_close(elem, Product::of(patch, scaled).times_power(x, 1)?, FRAC_1_SQRT_2)
-                .then_some((x, "none"));
+                .then_some((x, gate, "none"));
         }
         let [0.0, linear, 0.0, cubic] = polynomial(patch, argument(patch, curve, Tanh)?, x, 3)? else {
             return None;
         };
         (is_close(elem, linear, FRAC_2_PI.sqrt()) && is_close(elem, cubic / linear, 0.044715))
-            .then_some((x, "tanh"))
+            .then_some((x, gate, "tanh"))
     })?;
     if product.coefficient != 0.5 || !may_reassociate(patch, node) {
         return None;
     }
-    let result = patch.add(Gelu, &[x], (form == "tanh").then(|| Attribute::new("approximate", form)))?;
+    let result = if patch.opset() >= 20 {
+        patch.add(Gelu, &[x], (form == "tanh").then(|| Attribute::new("approximate", form)))?
+    } else {
+        // ONNX Runtime fuses the formula with Erf unless the gate is what is halved.
+        operands(patch, node).filter(|pair| pair.contains(&x) && form == "none")?;
+        let (product, half) = (patch.add(Mul, &[x, gate], [])?, patch.scalar(elem, 0.5));
+        patch.add(Mul, &[product, half], [])?
+    };
     replace_if_same_shape(patch, node, result)
 }
 
@@ -84,7 +90,7 @@ fn polynomial(patch: &Patch, value: ValueId, x: ValueId, depth: usize) -> Option
     Some(terms.map(|term| term * coefficient))
 }
 
-/// `Clip(slope * x + shift, 0, top)`, with a shift that is not 0.
+/// `Clip(slope * x + shift, 0, top)`.
 struct Ramp {
     x: ValueId,
     slope: f64,
@@ -97,12 +103,12 @@ impl Ramp {
         let (line, [0.0, top @ 1.0..=1024.0]) = clamp(patch, node)? else { return None };
         let outer = Product::of(patch, line);
         let &[sum] = outer.factors.as_slice() else { return None };
-        let (scaled, shift) = offset(patch, sum)?;
+        let (scaled, shift) = offset(patch, sum).unwrap_or((sum, 0.0));
         let inner = Product::of(patch, scaled);
         let (x, slope) =
             if let &[x] = inner.factors.as_slice() { (x, inner.coefficient) } else { (scaled, 1.0) };
         let (slope, shift) = (slope * outer.coefficient, shift * outer.coefficient);
-        ((slope as f32).is_normal() && (shift as f32).is_normal()).then_some(Self { x, slope, shift, top })
+        ((slope as f32).is_normal() && (shift as f32).is_finite()).then_some(Self { x, slope, shift, top })
     }
 }
 
@@ -116,7 +122,8 @@ fn recompose_hard_sigmoid(patch: &mut Patch, node: NodeId) -> Option<()> {
             _ => return None,
         },
     };
-    if !is_close(ElemType::F32, coefficient * ramp.top, 1.0) || !may_reassociate(patch, node) {
+    let is_bare = ramp.shift == 0.0 && ramp.top == 1.0;
+    if is_bare || !is_close(ElemType::F32, coefficient * ramp.top, 1.0) || !may_reassociate(patch, node) {
         return None;
     }
     let attributes = [("alpha", ramp.slope), ("beta", ramp.shift)]

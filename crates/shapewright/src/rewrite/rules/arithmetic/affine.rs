@@ -3,13 +3,17 @@
 use OpKind::*;
 
 use super::coefficients::{Affine, Coefficients, derived};
-use super::layers::{BIAS, Layer, WEIGHT, copy_changing};
+use super::layers::{BIAS, Layer, WEIGHT, copy_changing, copy_for};
+use super::movement::before_moving;
 use super::rescale::{MAX_SCALE, Rescaling};
 use super::terms::{Product, either, may_reassociate, may_round, offset, operands};
 use crate::rewrite::rules::prelude::*;
 
 /// A larger shift may be there to cancel its operand's leading digits, or to round its last away.
 const MAX_SHIFT: f64 = 1024.0;
+
+/// The most views and Splits that a shift is carried across.
+const MAX_MOVES: usize = 6;
 
 pub static REWRITES: &[Rewrite] = &[
     Rewrite {
@@ -69,38 +73,63 @@ fn is_moderate(scale: &Coefficients) -> bool {
 fn fold_into_source(patch: &mut Patch, node: NodeId) -> Option<()> {
     let Affine { data, scale, shift } = Affine::at(patch, node)?;
     let is_normalization = patch.op(node) == BatchNormalization;
-    if !patch.is_private(data) && (patch.graph()[data].uses().len() != 1 || !shift.is(0.0)) {
-        return None;
-    }
-    let layer = patch.source(data).and_then(|source| Layer::at(patch, source));
-    let shifts_freely = layer.as_ref().is_some_and(|layer| {
-        layer.bias(patch).is_some()
-            && (layer.bias_operand(patch, &shift).is_some()
-                || (is_normalization && patch.op(layer.node) == MatMul))
-    });
     let may_fold = if is_normalization {
         may_round(patch, node)
     } else {
         is_moderate(&scale) && may_reassociate(patch, node)
     };
-    if !may_fold || !(shifts_freely || (shift.is(0.0) && !scale.is(1.0))) {
+    if !may_fold
+        || patch.graph()[data].uses().len() != 1
+        || (shift.is(0.0) && scale.is(1.0) && !is_normalization)
+    {
         return None;
     }
-    let mut result = data;
-    if !scale.is(1.0) {
-        result = Rescaling::plan(patch, data, &scale)?.build(patch, node)?;
+    if scale.is(1.0) {
+        let result =
+            if shift.is(0.0) { data } else { shift_at_source(patch, data, &shift, node, MAX_MOVES)? };
+        return patch.replace_root(result);
     }
-    if !shift.is(0.0) {
-        let layer = Layer::at(patch, patch.source(result)?)?;
-        result = if patch.op(layer.node) == MatMul {
-            let shift = patch.constant(shift.tensor(layer.elem, shift.array().shape())?);
-            patch.add(Add, &[result, shift], [])?
-        } else {
-            let bias = shifted_bias(patch, &layer, &shift, node)?;
-            copy_changing(patch, layer.node, &[(BIAS, bias)])?
-        };
+    let plan = Rescaling::plan(patch, data, &scale)?;
+    if shift.is(0.0) {
+        let result = plan.build(patch, node)?;
+        return patch.replace_root(result);
     }
+    // After a MatMul the shift stays as an Add, which gains only on a BatchNormalization.
+    let layer = Layer::at(patch, patch.source(data)?)?;
+    let is_matmul = patch.op(layer.node) == MatMul;
+    if !(layer.bias_operand(patch, &shift).is_some() || (is_matmul && is_normalization)) {
+        return None;
+    }
+    let scaled = plan.build(patch, node)?;
+    let result = if is_matmul {
+        let shift = patch.constant(shift.tensor(layer.elem, shift.array().shape())?);
+        patch.add(Add, &[scaled, shift], [])?
+    } else {
+        shift_at_source(patch, scaled, &shift, node, 0)?
+    };
     patch.replace_root(result)
+}
+
+/// `value + shift`, by the bias of the layer that lies at most `moves` views or Splits before it.
+fn shift_at_source(
+    patch: &mut Patch,
+    value: ValueId,
+    shift: &Coefficients,
+    absorbed: NodeId,
+    moves: usize,
+) -> Option<ValueId> {
+    let node = patch.graph()[value].producer().filter(|&node| patch.is_understood(node))?;
+    if patch.graph()[node].region() != patch.region() {
+        return None;
+    }
+    if let Some(layer) = Layer::at(patch, node) {
+        let bias = shifted_bias(patch, &layer, shift, absorbed)?;
+        return copy_changing(patch, node, &[(BIAS, bias)]);
+    }
+    let data = patch.input(node, 0).filter(|&data| patch.graph()[data].uses().len() == 1)?;
+    let shift = before_moving(patch, node, &[value], shift, 0.0)?;
+    let data = shift_at_source(patch, data, &shift, absorbed, moves.checked_sub(1)?)?;
+    copy_for(patch, node, &[(0, data)], &[value])?.pop()
 }
 
 /// The bias of `layer` with `shift` added, which `absorbed` used to add.
@@ -170,7 +199,8 @@ fn fold_into_next_layer(patch: &mut Patch, node: NodeId) -> Option<()> {
     let Affine { data, scale, shift } = Affine::behind(patch, operand)?;
     let (layer, absorbed, attrs) = (Layer::at(patch, node)?, patch.source(operand)?, patch.attrs(node)?);
     let alpha = f64::from(attrs.get("alpha").unwrap_or(1f32));
-    let takes_shift = matches!(patch.op(node), Conv | Gemm)
+    let could_be_gemm = patch.op(node) == MatMul && patch.rank(data) == Some(2);
+    let takes_shift = (could_be_gemm || matches!(patch.op(node), Conv | Gemm))
         && !is_padded(patch, node)?
         && shift.magnitudes_within(0.0, MAX_SHIFT)
         && layer.bias(patch).is_some();
@@ -191,6 +221,14 @@ fn fold_into_next_layer(patch: &mut Patch, node: NodeId) -> Option<()> {
     }
     if !shift.is(0.0) {
         let response = layer.response(&shift)?.map(|sum| sum * alpha)?;
+        if could_be_gemm {
+            let weight = changes.get(WEIGHT).map(|change| change.1).or(patch.input(node, WEIGHT))?;
+            let bias = response.tensor(layer.elem, &[layer.channels])?;
+            patch.spend(bias.stored_bytes(), patch.graph()[absorbed].used_values().collect::<Vec<_>>())?;
+            let bias = patch.constant(bias);
+            let result = patch.add(Gemm, &[data, weight, bias], [])?;
+            return patch.replace_root(result);
+        }
         changes.push((BIAS, shifted_bias(patch, &layer, &response, absorbed)?));
     }
     let result = copy_changing(patch, node, &changes)?;

@@ -57,6 +57,12 @@ pub static REWRITES: &[Rewrite] = &[
         apply: merge_casts,
     },
     Rewrite {
+        name: "cast-table",
+        summary: "Casts a small constant table in place of what is looked up in it",
+        roots: &[Cast],
+        apply: cast_table,
+    },
+    Rewrite {
         name: "cast-like-to-cast",
         summary: "Makes a Cast of a CastLike whose type is known",
         roots: &[CastLike],
@@ -104,7 +110,7 @@ fn remove_repeated_operator(patch: &mut Patch, node: NodeId) -> Option<()> {
     let inner = patch.source(data)?;
     match (op, patch.op(inner)) {
         (Neg, Neg) | (Not, Not) | (BitwiseNot, BitwiseNot) => patch.replace_root(patch.input(inner, 0)?),
-        (Abs, Abs) | (Sign, Sign) | (Relu, Relu | Abs) | (Floor | Ceil | Round, Floor | Ceil | Round) => {
+        (Abs, Abs) | (Sign, Sign) | (Relu, Relu) | (Floor | Ceil | Round, Floor | Ceil | Round) => {
             patch.replace_root(data)
         }
         (Abs, Neg) => {
@@ -277,6 +283,34 @@ fn merge_casts(patch: &mut Patch, node: NodeId) -> Option<()> {
         return None;
     }
     let result = patch.cast(data, to)?;
+    patch.replace_root(result)
+}
+
+fn cast_table(patch: &mut Patch, node: NodeId) -> Option<()> {
+    const MAX_ENTRIES: usize = 1024;
+    let private_source =
+        |user: NodeId| patch.source(patch.input(user, 0).filter(|&data| patch.is_private(data))?);
+    let first = private_source(node)?;
+    let view = matches!(patch.op(first), Reshape | Flatten | Squeeze | Unsqueeze).then_some(first);
+    let lookup = view.map_or(Some(first), private_source)?;
+    let (table, to) = (patch.input(lookup, 0)?, patch.elem(patch.output(node)?)?);
+    let entries = patch.fact(table).small_array(MAX_ENTRIES)?;
+    // Whole numbers that both types hold are cast alike by every runtime.
+    let is_plain =
+        |elem: ElemType| matches!(elem, ElemType::I32 | ElemType::I64 | ElemType::F32 | ElemType::F64);
+    let is_small = entries.to::<f64>().iter().all(|entry| entry.fract() == 0.0 && entry.abs() < 1e7);
+    if !matches!(patch.op(lookup), Gather | MlArrayFeatureExtractor)
+        || !is_plain(entries.elem())
+        || !is_plain(to)
+        || !is_small
+    {
+        return None;
+    }
+    let entries = Tensor::from(entries.converted(to));
+    patch.spend(entries.stored_bytes(), [table])?;
+    let table = patch.constant(entries);
+    let found = patch.copy_replacing(lookup, 0, table)?;
+    let result = view.map_or(Some(found), |view| patch.copy_replacing(view, 0, found))?;
     patch.replace_root(result)
 }
 

@@ -127,3 +127,19 @@ pub fn copy_changing(patch: &mut Patch, node: NodeId, changes: &[(usize, ValueId
     }
     patch.copy(node, &inputs)
 }
+
+/// As [`copy_changing`], where only `results` come out different. Gives their counterparts, and
+/// has the copy supply the other results too.
+pub fn copy_for(
+    patch: &mut Patch,
+    node: NodeId,
+    changes: &[(usize, ValueId)],
+    results: &[ValueId],
+) -> Option<Vec<ValueId>> {
+    let first = copy_changing(patch, node, changes)?;
+    let (graph, copy) = (patch.graph(), patch.source(first)?);
+    let (changed, same): (Vec<_>, Vec<_>) =
+        graph[node].results().zip(graph[copy].results()).partition(|pair| results.contains(&pair.0));
+    same.into_iter().try_for_each(|(old, new)| patch.replace(old, new))?;
+    Some(changed.into_iter().map(|pair| pair.1).collect())
+}

@@ -7,6 +7,7 @@ mod coefficients;
 pub mod identities;
 mod layers;
 pub mod matrices;
+mod movement;
 pub mod normalizations;
 pub mod padding;
 pub mod reductions;

@@ -33,6 +33,12 @@ pub static REWRITES: &[Rewrite] = &[
         apply: recompose_mean,
     },
     Rewrite {
+        name: "recompose-average",
+        summary: "Makes a Mean of a sum of tensors that are each divided by their number",
+        roots: &[Add, Sum],
+        apply: recompose_average,
+    },
+    Rewrite {
         name: "recompose-norm",
         summary: "Makes a ReduceL2 of the root of a sum of squares over the last axes",
         roots: &[Sqrt],
@@ -112,6 +118,23 @@ fn recompose_mean(patch: &mut Patch, node: NodeId) -> Option<()> {
     let mean = (is_mean && may_reassociate(patch, node))
         .then(|| add_reduction(patch, ReduceMean, data, &axes, keeps))??;
     replace_if_same_shape(patch, node, mean)
+}
+
+fn recompose_average(patch: &mut Patch, node: NodeId) -> Option<()> {
+    let count = patch.graph()[node].inputs().len() as f64;
+    let whole = |term: ValueId| {
+        let Product { coefficient, factors } = Product::of(patch, term);
+        let &[whole] = factors.as_slice() else { return None };
+        (is_close(ElemType::F32, coefficient * count, 1.0) && patch.same_shape(whole, patch.output(node)?))
+            .then_some(whole)
+    };
+    let wholes: Vec<ValueId> = patch.graph()[node].used_values().map(whole).collect::<Option<_>>()?;
+    // In float16 the sum could overflow.
+    if wholes.len() < 2 || common_float(patch, node)? != ElemType::F32 || !may_reassociate(patch, node) {
+        return None;
+    }
+    let mean = patch.add(Mean, &wholes, [])?;
+    patch.replace_root(mean)
 }
 
 fn recompose_norm(patch: &mut Patch, node: NodeId) -> Option<()> {

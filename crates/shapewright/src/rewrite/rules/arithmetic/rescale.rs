@@ -1,10 +1,10 @@
 //! Scales a tensor at no cost, by scaling the constants that it is a linear function of.
 
 use OpKind::*;
-use shapewright_ir::tensor::{Sizes, layout};
 
 use super::coefficients::{Coefficients, ScaledWeight, derived, stored};
-use super::layers::{BIAS, Layer, WEIGHT, copy_changing};
+use super::layers::{BIAS, Layer, WEIGHT, copy_for};
+use super::movement::before_moving;
 use super::terms::{MAX_VISITS, operands};
 use crate::rewrite::rules::prelude::*;
 
@@ -21,7 +21,8 @@ enum Change {
 
 struct Step {
     node: NodeId,
-    result: ValueId,
+    /// The results that are scaled. Any others stay as they are.
+    results: Vec<ValueId>,
     scale: Coefficients,
     changes: Vec<(usize, Change)>,
 }
@@ -42,9 +43,8 @@ impl Rescaling {
             let slots = step.changes.iter().filter(|change| matches!(change.1, Change::Scaled));
             scaled_uses.extend(slots.filter_map(|change| patch.input(step.node, change.0)));
         }
-        let is_closed = plan.steps.iter().all(|step| {
-            patch.graph()[step.result].uses().len()
-                == scaled_uses.iter().filter(|&&used| used == step.result).count()
+        let is_closed = plan.steps.iter().flat_map(|step| &step.results).all(|&result| {
+            patch.graph()[result].uses().len() == scaled_uses.iter().filter(|&&used| used == result).count()
         });
         // Float16 has no room for intermediate results to grow, and little for them to shrink.
         let has_room = patch.elem(value)? != ElemType::F16
@@ -68,7 +68,7 @@ impl Rescaling {
         patch.spend(bytes, consumed)?;
 
         let mut scaled: Vec<(ValueId, ValueId)> = Vec::new();
-        for Step { node, result, changes, .. } in self.steps {
+        for Step { node, results, changes, .. } in self.steps {
             let mut operands = Vec::new();
             for (slot, change) in changes {
                 let old = patch.input(node, slot)?;
@@ -79,15 +79,8 @@ impl Rescaling {
                 };
                 operands.push((slot, new));
             }
-            let first = copy_changing(patch, node, &operands)?;
-            let (graph, copy) = (patch.graph(), patch.source(first)?);
-            for (old, new) in graph[node].results().zip(graph[copy].results()).collect::<Vec<_>>() {
-                if old == result {
-                    scaled.push((old, new));
-                } else {
-                    patch.replace(old, new)?;
-                }
-            }
+            let copies = copy_for(patch, node, &operands, &results)?;
+            scaled.extend(results.into_iter().zip(copies));
         }
         scaled.pop().map(|pair| pair.1)
     }
@@ -95,18 +88,30 @@ impl Rescaling {
     fn reach(&mut self, patch: &mut Patch, result: ValueId, scale: &Coefficients) -> Option<()> {
         let node = patch.graph()[result].producer().filter(|&node| patch.is_understood(node))?;
         if let Some(step) = self.steps.iter().find(|step| step.node == node) {
-            return (step.result == result && step.scale == *scale).then_some(());
+            return (step.results.contains(&result) && step.scale == *scale).then_some(());
         }
         self.visits += 1;
         if self.visits > MAX_VISITS || patch.graph()[node].region() != patch.region() {
             return None;
         }
+        // Parts that are only joined again in another order are all scaled.
+        let user = |part: ValueId| {
+            let negated = patch
+                .sole_user(part)
+                .filter(|&user| patch.op(user) == Neg)
+                .and_then(|user| patch.output(user));
+            patch.sole_user(negated.unwrap_or(part)).filter(|&user| patch.op(user) == Concat)
+        };
+        let is_rejoined =
+            user(result).is_some() && patch.graph()[node].results().all(|part| user(part) == user(result));
+        let results: Vec<_> =
+            patch.graph()[node].results().filter(|&part| part == result || is_rejoined).collect();
         let planned = self.steps.len();
-        let Some(changes) = self.changes(patch, node, result, scale) else {
+        let Some(changes) = self.changes(patch, node, &results, scale) else {
             self.steps.truncate(planned);
             return None;
         };
-        self.steps.push(Step { node, result, scale: scale.clone(), changes });
+        self.steps.push(Step { node, results, scale: scale.clone(), changes });
         Some(())
     }
 
@@ -114,7 +119,7 @@ impl Rescaling {
         &mut self,
         patch: &mut Patch,
         node: NodeId,
-        result: ValueId,
+        results: &[ValueId],
         scale: &Coefficients,
     ) -> Option<Vec<(usize, Change)>> {
         if let Some(layer) = Layer::at(patch, node) {
@@ -153,10 +158,7 @@ impl Rescaling {
             {
                 scale.clone()
             }
-            Reshape | Flatten | Squeeze | Unsqueeze => before_view(patch, node, scale)?,
-            Transpose => before_transpose(patch, node, scale)?,
-            Split => before_split(patch, node, result, scale.as_number()?)?,
-            _ => return None,
+            _ => before_moving(patch, node, results, scale, 1.0)?,
         };
         Some(vec![self.operand(patch, node, 0, &inner)?])
     }
@@ -200,43 +202,4 @@ impl Rescaling {
         };
         Some((slot, change))
     }
-}
-
-/// The scale for the operand of a view: the trailing axes that it covers must be regrouped whole.
-fn before_view(patch: &Patch, node: NodeId, scale: &Coefficients) -> Option<Coefficients> {
-    let trailing = |value: ValueId, count: usize| -> Option<Sizes> {
-        let shape = patch.shape(value)?;
-        shape[shape.len().checked_sub(count)?..].iter().map(|size| size.as_size()).collect()
-    };
-    let (data, result) = (patch.input(node, 0)?, patch.output(node)?);
-    if scale.as_number().is_some() {
-        return Some(scale.clone());
-    }
-    let spread = scale.spread(&trailing(result, scale.array().rank())?)?;
-    let shape = (1..)
-        .map_while(|count| trailing(data, count))
-        .find(|shape| layout::count(shape) == Some(spread.len()))?;
-    Coefficients::new(&spread.reshaped(&shape))
-}
-
-fn before_transpose(patch: &Patch, node: NodeId, scale: &Coefficients) -> Option<Coefficients> {
-    let rank = patch.rank(patch.input(node, 0)?)?;
-    let perm = patch.attrs(node)?.get("perm").unwrap_or_else(|| (0..rank as i64).rev().collect::<Vec<_>>());
-    let inverse: Sizes =
-        (0..rank as i64).map(|axis| perm.iter().position(|&from| from == axis)).collect::<Option<_>>()?;
-    let shape = [&vec![1; rank.checked_sub(scale.array().rank())?], scale.array().shape()].concat();
-    Coefficients::new(&scale.array().reshaped(&shape).transposed(&inverse))
-}
-
-/// The scale for the operand of a Split that scales `result` and leaves the other parts alone.
-fn before_split(patch: &Patch, node: NodeId, result: ValueId, scale: f64) -> Option<Coefficients> {
-    let rank = patch.rank(result)?;
-    let axis = patch.attrs(node)?.get::<i64>("axis")?.checked_rem_euclid(rank as i64)? as usize;
-    let mut factors = Vec::new();
-    for &part in patch.graph()[node].outputs() {
-        let end = factors.len().checked_add(patch.shape(part?)?.get(axis)?.as_size()?)?;
-        (end <= crate::limits::MAX_INSPECTED_ELEMENTS)
-            .then(|| factors.resize(end, if part == Some(result) { scale } else { 1.0 }))?;
-    }
-    Coefficients::channels(factors, rank - 1 - axis)
 }

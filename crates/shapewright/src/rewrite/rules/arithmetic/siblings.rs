@@ -42,12 +42,18 @@ fn column_axes(patch: &Patch, node: NodeId) -> Option<Vec<Option<usize>>> {
             (MatMulInteger, 2) | (MsMatMulNBits, 4) => None,
             (MsMatMulNBits, _) => Some(shape.filter(|shape| !shape.is_empty()).map(|_| 0)?),
             (_, 1) => Some(usize::from(shape?.len() == 2 && !patch.attrs(node)?.flag("transB"))),
-            _ => (shape == Some(&[columns])).then_some(0),
+            _ if shape == Some(&[columns]) => Some(0),
+            _ => (patch.fact(value).count() == Some(1)).then_some(None)?,
         })
     };
-    let is_matrix = op == MsMatMulNBits || patch.rank(patch.input(node, 1)?)? == 2;
-    let is_shared = patch.graph()[patch.input(node, 1)?].uses().len() > 1;
-    (is_matrix && !is_shared).then(|| patch.graph()[node].inputs().iter().enumerate().map(axis).collect())?
+    let is_matrix = match op {
+        MsMatMulNBits => !patch.attrs(node)?.flag("weight_prepacked"),
+        _ => patch.rank(patch.input(node, 1)?)? == 2,
+    };
+    let weight = patch.input(node, 1)?;
+    let is_small = patch.tensor(weight)?.stored_bytes() <= MAX_JOINED_BYTES / 2;
+    (is_matrix && is_small && patch.graph()[weight].uses().len() == 1)
+        .then(|| patch.graph()[node].inputs().iter().enumerate().map(axis).collect())?
 }
 
 fn is_sibling(patch: &Patch, node: NodeId, axes: &[Option<usize>], other: NodeId) -> bool {
