@@ -1,4 +1,4 @@
-//! Errors and warnings, on standard error and as JSON.
+//! Errors and warnings, on standard error.
 //!
 //! They point into the model's own text, or into what `print` shows of a binary model.
 
@@ -6,9 +6,9 @@ use std::borrow::Cow;
 use std::io::Write;
 
 use annotate_snippets::{Annotation, AnnotationKind, Level, Renderer, Snippet};
-use serde_json::{Value, json};
+use shapewright::Diagnostic;
 use shapewright::ir::text::{self, Listing, Span, Style, SyntaxError, Unannotated};
-use shapewright::{Diagnostic, node_name};
+use shapewright::report::Lines;
 
 use crate::present::safe;
 use crate::session::Session;
@@ -35,7 +35,7 @@ pub fn print_all(session: &Session, diagnostics: &[Diagnostic]) {
     let mut errors_first: Vec<&Diagnostic> = diagnostics.iter().collect();
     errors_first.sort_by_key(|diagnostic| diagnostic.severity);
     for diagnostic in errors_first.into_iter().take(MAX_SHOWN) {
-        let excerpt = || {
+        let marked = || {
             let (spans, node) = (&listing.as_ref()?.spans, diagnostic.node?);
             let labels = diagnostic.labels.iter();
             let mut marks: Vec<_> = labels
@@ -45,9 +45,9 @@ pub fn print_all(session: &Session, diagnostics: &[Diagnostic]) {
                 marks.push((spans.operator(node)?, ""));
             }
             // The rest of a printed line is mostly types, and those here lack what was inferred.
-            Some(lines.as_ref()?.excerpt(&path, &spans.node(node)?, !is_binary, marks))
+            Some(excerpt(lines.as_ref()?, &path, &spans.node(node)?, !is_binary, marks))
         };
-        render(diagnostic, excerpt());
+        render(diagnostic, marked());
     }
     if let more @ 1.. = diagnostics.len().saturating_sub(MAX_SHOWN) {
         let _ = writeln!(anstream::stderr(), "and {more} more, which --json lists");
@@ -62,7 +62,7 @@ pub fn print_syntax(error: &SyntaxError) {
     let path = error.path.as_ref().map_or(String::new(), |path| path.display().to_string());
     let (start, text) = (error.span.start, &error.text);
     let span = start..text.floor_char_boundary(error.span.end.min(start + MARGIN));
-    let excerpt = Lines::of(text).excerpt(&path, &span, true, vec![(span.clone(), "")]);
+    let excerpt = excerpt(&Lines::of(text), &path, &span, true, vec![(span.clone(), "")]);
     render(&Diagnostic::error(&error.message), Some(excerpt));
 }
 
@@ -73,31 +73,6 @@ fn render(diagnostic: &Diagnostic, excerpt: Option<Excerpt>) {
     let _ = writeln!(anstream::stderr(), "{}", Renderer::styled().render(&[group]));
 }
 
-pub fn json(session: &Session) -> Value {
-    json_of(session, session.analysis.diagnostics())
-}
-
-pub fn json_of(session: &Session, diagnostics: &[Diagnostic]) -> Value {
-    let entry = |diagnostic: &Diagnostic, place: Option<(usize, usize)>| {
-        let labels =
-            diagnostic.labels.iter().map(|label| json!({"operand": label.operand, "text": label.text}));
-        json!({
-            "severity": if diagnostic.is_error() { "error" } else { "warning" },
-            "message": diagnostic.message,
-            "node": diagnostic.node.map(|node| node_name(&session.model.graph, node)),
-            "line": place.map(|place| place.0),
-            "column": place.map(|place| place.1),
-            "labels": labels.collect::<Value>(),
-            "notes": diagnostic.notes,
-        })
-    };
-    // A binary model may have been rewritten by now, so only a text has places.
-    let source = session.source.as_ref().map(|source| (&source.spans, Lines::of(&source.text)));
-    let place =
-        |node| source.as_ref().and_then(|(spans, lines)| Some(lines.position(spans.operator(node)?.start)));
-    diagnostics.iter().map(|diagnostic| entry(diagnostic, diagnostic.node.and_then(place))).collect()
-}
-
 /// The text to point into, if there is anything to point at.
 fn listing<'a>(session: &'a Session, diagnostics: &[Diagnostic]) -> Option<Cow<'a, Listing>> {
     diagnostics.iter().find_map(|diagnostic| diagnostic.node)?;
@@ -105,49 +80,31 @@ fn listing<'a>(session: &'a Session, diagnostics: &[Diagnostic]) -> Option<Cow<'
     Some(session.source.as_ref().map_or_else(printed, Cow::Borrowed))
 }
 
-struct Lines<'a> {
-    text: &'a str,
-    starts: Vec<usize>,
-}
-
-impl<'a> Lines<'a> {
-    fn of(text: &'a str) -> Self {
-        let starts = text.match_indices('\n').map(|(offset, _)| offset + 1);
-        Self { text, starts: [0].into_iter().chain(starts).collect() }
-    }
-
-    /// The line and the column, counted from 1.
-    fn position(&self, offset: usize) -> (usize, usize) {
-        let line = self.starts.partition_point(|&start| start <= offset);
-        (line, self.text[self.starts[line - 1]..offset].chars().count() + 1)
-    }
-
-    /// The lines of `span`, with or without what follows it. The last of `marks` is the main one.
-    fn excerpt<'t>(
-        &self,
-        path: &str,
-        span: &Span,
-        with_rest: bool,
-        marks: Vec<(Span, &'t str)>,
-    ) -> Excerpt<'t> {
-        let line = self.position(span.start).0;
-        let start = self.starts[line - 1];
-        let rest = &self.text[span.end..self.text.floor_char_boundary(span.end + MARGIN)];
-        let rest = if with_rest { rest.lines().next().unwrap_or("") } else { "" };
-        // What a terminal would act on is replaced byte for byte, so that the spans still fit.
-        let mut shown = String::new();
-        for piece in self.text[start..span.end + rest.len()].split_inclusive(|_| true) {
-            match (piece, safe(piece)) {
-                ("\r", _) => shown.push(' '),
-                ("\n" | "\t", _) | (_, Cow::Borrowed(_)) => shown += piece,
-                _ => shown += &"?".repeat(piece.len()),
-            }
+/// The lines of `span`, with or without what follows it. The last of `marks` is the main one.
+fn excerpt<'t>(
+    lines: &Lines,
+    path: &str,
+    span: &Span,
+    with_rest: bool,
+    marks: Vec<(Span, &'t str)>,
+) -> Excerpt<'t> {
+    let line = lines.position(span.start).0;
+    let start = lines.starts[line - 1];
+    let rest = &lines.text[span.end..lines.text.floor_char_boundary(span.end + MARGIN)];
+    let rest = if with_rest { rest.lines().next().unwrap_or("") } else { "" };
+    // What a terminal would act on is replaced byte for byte, so that the spans still fit.
+    let mut shown = String::new();
+    for piece in lines.text[start..span.end + rest.len()].split_inclusive(|_| true) {
+        match (piece, safe(piece)) {
+            ("\r", _) => shown.push(' '),
+            ("\n" | "\t", _) | (_, Cow::Borrowed(_)) => shown += piece,
+            _ => shown += &"?".repeat(piece.len()),
         }
-        let last = marks.len() - 1;
-        let annotations = marks.into_iter().enumerate().map(|(index, (mark, label))| {
-            let kind = if index == last { AnnotationKind::Primary } else { AnnotationKind::Context };
-            kind.span(mark.start - start..mark.end - start).label((!label.is_empty()).then(|| safe(label)))
-        });
-        Snippet::source(shown).line_start(line).path(safe(path).into_owned()).annotations(annotations)
     }
+    let last = marks.len() - 1;
+    let annotations = marks.into_iter().enumerate().map(|(index, (mark, label))| {
+        let kind = if index == last { AnnotationKind::Primary } else { AnnotationKind::Context };
+        kind.span(mark.start - start..mark.end - start).label((!label.is_empty()).then(|| safe(label)))
+    });
+    Snippet::source(shown).line_start(line).path(safe(path).into_owned()).annotations(annotations)
 }

@@ -4,9 +4,9 @@ use std::borrow::Cow;
 use std::io::Write;
 
 use anstyle::Style;
-use serde_json::{Value, json};
+use serde_json::Value;
+use shapewright::describe_node;
 use shapewright::ir::ValueId;
-use shapewright::{describe_node, node_name};
 
 use crate::session::Session;
 
@@ -67,8 +67,8 @@ impl Summary {
         let row = |(name, value): (&str, ValueId)| {
             [name.to_owned(), session.analysis.fact(value).show(&session.analysis.dims)]
         };
-        self.section("Inputs", inputs(session).map(row));
-        self.section("Outputs", outputs(session).map(row));
+        self.section("Inputs", session.inputs().map(row));
+        self.section("Outputs", session.outputs().map(row));
     }
 
     /// A reader that has gone away is no failure of ours.
@@ -92,32 +92,6 @@ pub fn print_json(value: &Value) {
     let _ = writeln!(std::io::stdout(), "{text}");
 }
 
-/// The inputs that a caller has to give.
-pub fn inputs<'a>(session: &'a Session) -> impl Iterator<Item = (&'a str, ValueId)> {
-    let graph = &session.model.graph;
-    let inputs =
-        graph[session.model.main].inputs().iter().filter(|&&input| graph[input].initializer.is_none());
-    inputs.map(|&input| (graph[input].name.as_str(), input))
-}
-
-pub fn outputs<'a>(session: &'a Session) -> impl Iterator<Item = (&'a str, ValueId)> {
-    let (graph, main) = (&session.model.graph, session.model.main);
-    graph[main].ports.iter().map(|port| port.name.as_str()).zip(graph.outputs(main))
-}
-
-pub fn tensors_json<'a>(session: &Session, tensors: impl Iterator<Item = (&'a str, ValueId)>) -> Value {
-    let d = &session.analysis.dims;
-    let entry = |(name, value)| {
-        let fact = session.analysis.fact(value);
-        let size = |&dim: &shapewright::dim::Dim| {
-            dim.as_const().map_or_else(|| Value::from(d.show(dim)), Value::from)
-        };
-        let shape: Option<Value> = fact.dims().map(|shape| shape.iter().map(size).collect());
-        json!({"name": name, "type": fact.show(d), "element": fact.elem.map(|elem| elem.name()), "shape": shape})
-    };
-    tensors.map(entry).collect()
-}
-
 pub fn assumption_rows(session: &Session) -> Vec<[String; 2]> {
     let rows = session.analysis.assumptions().into_iter().map(|assumption| {
         let node = describe_node(&session.model.graph, assumption.node);
@@ -127,14 +101,6 @@ pub fn assumption_rows(session: &Session) -> Vec<[String; 2]> {
         ]
     });
     rows.collect()
-}
-
-pub fn assumptions_json(session: &Session) -> Value {
-    let entries = session.analysis.assumptions().into_iter().map(|assumption| {
-        let condition = session.analysis.dims.show_cond(&assumption.cond);
-        json!({"condition": condition, "node": node_name(&session.model.graph, assumption.node), "reason": assumption.reason})
-    });
-    entries.collect()
 }
 
 pub fn bytes(count: u64) -> String {

@@ -1,16 +1,17 @@
 //! The steps that commands share: reading a model, analysing it, and writing it.
 
 use std::cell::OnceCell;
+use std::ops::{Deref, DerefMut};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 use shapewright::infer::UsageError;
-use shapewright::ir::onnx::{SaveOptions, Saved};
-use shapewright::ir::text::{Listing, SyntaxError};
+use shapewright::ir::onnx::{SaveOptions, Saved, Storage};
+use shapewright::ir::text::SyntaxError;
 use shapewright::run::RunError;
-use shapewright::{Analysis, Diagnostic, Model};
+use shapewright::{Analyzed, Diagnostic, Error, ReadOptions, report};
 
 use crate::arguments::ModelArguments;
 use crate::{diagnostics, present};
@@ -66,9 +67,16 @@ impl From<UsageError> for Failure {
 
 impl From<RunError> for Failure {
     fn from(error: RunError) -> Self {
+        Error::from(error).into()
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
         match error {
-            RunError::Inputs(message) => Self::Usage(message),
-            RunError::Model(problem) => Self::File(problem.message),
+            Error::File(error) => error.into(),
+            Error::Usage(error) => error.into(),
+            other => Self::File(other.to_string()),
         }
     }
 }
@@ -76,21 +84,30 @@ impl From<RunError> for Failure {
 /// A model that has been read and analysed.
 pub struct Session<'a> {
     pub arguments: &'a ModelArguments,
-    pub model: Model,
-    pub analysis: Analysis,
-    /// The text that the model was read from, if it was.
-    pub source: Option<Listing>,
+    pub analyzed: Analyzed,
     pub started: Instant,
+}
+
+impl Deref for Session<'_> {
+    type Target = Analyzed;
+
+    fn deref(&self) -> &Analyzed {
+        &self.analyzed
+    }
+}
+
+impl DerefMut for Session<'_> {
+    fn deref_mut(&mut self) -> &mut Analyzed {
+        &mut self.analyzed
+    }
 }
 
 impl<'a> Session<'a> {
     /// Prints nothing. The model may be invalid.
     pub fn read(arguments: &'a ModelArguments) -> Result<Self, Failure> {
         let started = Instant::now();
-        let (mut model, source) = shapewright::load_with_source(&arguments.path)?;
-        arguments.sizes().apply(&mut model)?;
-        let analysis = shapewright::analyze(&mut model);
-        Ok(Self { arguments, model, analysis, source, started })
+        let options = ReadOptions { sizes: arguments.sizes(), ..ReadOptions::default() };
+        Ok(Self { arguments, analyzed: Analyzed::open(&arguments.path, &options)?, started })
     }
 
     /// Prints the model's diagnostics. The model may be invalid.
@@ -114,17 +131,16 @@ impl<'a> Session<'a> {
 
     /// What every command's JSON holds, together with the command's `own` fields.
     pub fn json(&self, mut own: Value) -> Value {
-        own["valid"] = self.analysis.is_valid().into();
-        own["diagnostics"] = diagnostics::json(self);
-        own["inputs"] = present::tensors_json(self, present::inputs(self));
-        own["outputs"] = present::tensors_json(self, present::outputs(self));
-        own["assumes"] = present::assumptions_json(self);
         own["seconds"] = self.started.elapsed().as_secs_f64().into();
-        own
+        report::common(self, own)
     }
 
     /// Writes the model. If that takes long and there is a terminal, a bar shows the progress.
     pub fn save(&self, path: &Path) -> Result<Saved, Failure> {
+        self.save_as(path, Storage::Automatic)
+    }
+
+    pub fn save_as(&self, path: &Path, storage: Storage) -> Result<Saved, Failure> {
         let (started, bar) = (Instant::now(), OnceCell::new());
         let progress = |done: u64, total: u64| {
             if started.elapsed() > Duration::from_millis(400) {
@@ -135,11 +151,7 @@ impl<'a> Session<'a> {
                 bar.get_or_init(new).set_position(done);
             }
         };
-        let saved = shapewright::save(
-            &self.model,
-            path,
-            SaveOptions { progress: Some(&progress), ..SaveOptions::default() },
-        );
+        let saved = self.analyzed.save(path, SaveOptions { progress: Some(&progress), storage });
         bar.get().into_iter().for_each(ProgressBar::finish_and_clear);
         Ok(saved?)
     }

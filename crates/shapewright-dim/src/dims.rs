@@ -22,6 +22,11 @@ impl Dims {
         self.0.borrow_mut()
     }
 
+    /// Exchanges all formulas and knowledge with `other`, to lend them to an owner that outlives a borrow.
+    pub fn swap(&self, other: &Self) {
+        self.0.swap(&other.0);
+    }
+
     /// The input size of this name. One name is one size.
     pub fn input(&self, name: &str) -> Dim {
         self.find_input(name).unwrap_or_else(|| {

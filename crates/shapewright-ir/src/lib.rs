@@ -2,6 +2,7 @@
 
 mod error;
 pub mod graph;
+pub mod interrupt;
 pub mod limits;
 pub mod onnx;
 pub mod schema;

@@ -1,5 +1,6 @@
 //! Verifies ONNX models, gives every tensor a shape formula, and simplifies them.
 
+mod analyzed;
 pub mod cost;
 mod diagnostic;
 pub mod fact;
@@ -8,14 +9,17 @@ pub mod infer;
 pub mod limits;
 mod listing;
 pub mod ops;
+pub mod report;
 pub mod rewrite;
 pub mod run;
 
+pub use analyzed::{Analyzed, Error, ReadOptions, Simplification, Verification};
+pub use bytes::Bytes;
 pub use diagnostic::{Diagnostic, Label, Severity, describe_node, node_name};
 pub use fact::Fact;
 pub use files::{load, load_with_source, save};
-pub use infer::{Analysis, InputSizes, analyze};
+pub use infer::{Analysis, CustomNode, InputSizes, ShapeRules, analyze};
 pub use listing::print;
 pub use shapewright_dim as dim;
 pub use shapewright_ir as ir;
-pub use shapewright_ir::Model;
+pub use shapewright_ir::{Model, interrupt};

@@ -1,5 +1,5 @@
-use serde_json::{Value, json};
-use shapewright::{describe_node, node_name};
+use serde_json::json;
+use shapewright::{describe_node, report};
 
 use crate::arguments::ModelArguments;
 use crate::present::{self, Summary};
@@ -16,10 +16,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let (graph, analysis) = (&session.model.graph, &session.analysis);
     let requirements = analysis.requirements();
     if arguments.model.json {
-        let entries = requirements.iter().map(|requirement| {
-            json!({"condition": analysis.dims.show_cond(&requirement.cond), "node": node_name(graph, requirement.node)})
-        });
-        present::print_json(&session.json(json!({"requires": entries.collect::<Value>()})));
+        present::print_json(&session.json(json!({"requires": report::requirements(&session)})));
     } else if analysis.is_valid() {
         let mut summary = Summary::default();
         summary.interface(&session);

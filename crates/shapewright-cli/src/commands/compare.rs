@@ -1,9 +1,9 @@
 use std::path::PathBuf;
 
 use itertools::Itertools;
-use serde_json::{Value, json};
-use shapewright::Diagnostic;
-use shapewright::run::{CompareOptions, Comparison, Difference, Runner, Trial, Verdict, compare};
+use serde_json::json;
+use shapewright::run::{CompareOptions, Comparison, Difference, Trial, Verdict};
+use shapewright::{Diagnostic, report};
 
 use crate::arguments::{InputArguments, ModelArguments};
 use crate::present::{self, Summary};
@@ -44,33 +44,26 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let (path, json) = (arguments.other.clone(), arguments.model.json);
     let other_arguments = ModelArguments { path, shape: Vec::new(), dim: Vec::new(), json };
     let other = Session::open_valid(&other_arguments)?;
-    let first = Runner::new(&session.model, &session.analysis)?;
     let options = CompareOptions {
         trials: arguments.trials.into(),
         seed: arguments.inputs.seed,
         tolerance: arguments.tolerance,
-        given: data_files::read_inputs(&first, &arguments.inputs.input)?,
+        given: data_files::read_inputs(&session.runner()?, &arguments.inputs.input)?,
     };
-    let comparison = compare(first, Runner::new(&other.model, &other.analysis)?, &options);
+    let comparison = session.compare(&other, &options)?;
     report(&session, &comparison, None)
 }
 
 /// Prints the comparison, and fails unless it is a pass. `consequence` is what follows from that.
 pub fn report(session: &Session, comparison: &Comparison, consequence: Option<&str>) -> Result<(), Failure> {
     if session.arguments.json {
-        present::print_json(&session.json(json!({"comparison": to_json(comparison)})));
+        present::print_json(&session.json(json!({"comparison": report::comparison(comparison)})));
     } else {
         let mut summary = Summary::default();
         describe(comparison, &mut summary);
         summary.print();
     }
-    let error = Diagnostic::error(match &comparison.verdict {
-        Verdict::Same => return Ok(()),
-        Verdict::Different => {
-            format!("the outputs differ by more than the tolerance of {:e}", comparison.tolerance)
-        }
-        Verdict::NotCompared(reason) => format!("the models could not be compared: {reason}"),
-    });
+    let Some(error) = comparison.failure().map(Diagnostic::error) else { return Ok(()) };
     diagnostics::print_plain(&consequence.into_iter().fold(error, Diagnostic::note));
     Err(Failure::Reported)
 }
@@ -115,30 +108,4 @@ fn amount(difference: &Difference) -> String {
         None if *both_nan > 0 => format!("{size}, with {both_nan} of {elements} elements NaN in both"),
         None => size,
     }
-}
-
-pub fn to_json(comparison: &Comparison) -> Value {
-    let difference = |name: &str, difference: &Difference| {
-        let Difference { largest, beyond, elements, both_nan, mismatch } = difference;
-        json!({"name": name, "largest": largest, "beyond": beyond, "elements": elements, "both_nan": both_nan, "mismatch": mismatch})
-    };
-    let trial = |trial: &Trial| {
-        let divergence = trial.divergence.as_ref().map(|first| {
-            let mut entry = difference(&first.tensor, &first.difference);
-            entry["node"] = first.node.as_str().into();
-            entry
-        });
-        json!({
-            "inputs": trial.inputs.iter().map(|(name, ty)| json!({"name": name.as_str(), "type": ty})).collect::<Value>(),
-            "outputs": trial.outputs.iter().map(|(name, own)| difference(name, own)).collect::<Value>(),
-            "divergence": divergence,
-        })
-    };
-    let (verdict, reason) = match &comparison.verdict {
-        Verdict::Same => ("same", None),
-        Verdict::Different => ("different", None),
-        Verdict::NotCompared(reason) => ("not compared", Some(reason)),
-    };
-    let trials: Value = comparison.trials.iter().map(trial).collect();
-    json!({"verdict": verdict, "reason": reason, "tolerance": comparison.tolerance, "trials": trials})
 }

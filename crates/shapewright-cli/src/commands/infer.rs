@@ -1,8 +1,7 @@
 use std::path::PathBuf;
 
 use serde_json::json;
-use shapewright::infer::Annotation;
-use shapewright::ir::OpKind;
+use shapewright::report;
 
 use crate::arguments::ModelArguments;
 use crate::present::{self, Summary};
@@ -20,16 +19,12 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let mut session = Session::open_valid(&arguments.model)?;
-    session.analysis.annotate(&mut session.model, Annotation::Full);
+    session.annotate()?;
     let saved = arguments.output.as_ref().map(|path| session.save(path)).transpose()?;
 
-    let (graph, analysis) = (&session.model.graph, &session.analysis);
-    let nodes = || graph.nodes(session.model.main).filter(|&node| graph[node].op != OpKind::Constant);
-    let computed = || nodes().flat_map(|node| graph[node].results());
-    let exact = computed().filter(|&value| analysis.fact(value).is_exact(&analysis.dims)).count();
+    let exact = session.exact_count();
     if arguments.model.json {
-        let tensors =
-            present::tensors_json(&session, computed().map(|value| (graph[value].name.as_str(), value)));
+        let tensors = report::tensors(&session, session.computed());
         present::print_json(
             &session
                 .json(json!({"tensors": tensors, "exact": exact, "bytes": saved.map(|saved| saved.bytes)})),
@@ -39,7 +34,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let mut summary = Summary::default();
     summary.interface(&session);
     summary.section("Assumes", present::assumption_rows(&session));
-    summary.line(format!("{exact} of {} tensors have an exact shape.", computed().count()));
+    summary.line(format!("{exact} of {} tensors have an exact shape.", session.computed().count()));
     summary.line(match arguments.output.as_ref().zip(saved) {
         Some((path, saved)) => format!(
             "Wrote {} ({}) in {}.",

@@ -40,7 +40,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         }
     } else {
         let style = if arguments.short { Style::Brief } else { Style::Screen };
-        let text = shapewright::print(&session.model, &mut session.analysis, style, arguments.normalize).text;
+        let shapewright::Analyzed { model, analysis, .. } = &mut session.analyzed;
+        let text = shapewright::print(model, analysis, style, arguments.normalize).text;
         if arguments.model.json {
             present::print_json(&session.json(json!({"text": text})));
         } else {

@@ -4,7 +4,7 @@ use std::time::Instant;
 use itertools::Itertools;
 use serde_json::{Value, json};
 use shapewright::ir::{Array, ElemType, Name};
-use shapewright::run::{Data, Draw, RunError, Runner, Values};
+use shapewright::run::{Data, Draw, RunError, Values};
 
 use crate::arguments::{InputArguments, ModelArguments};
 use crate::data_files::{self, Destination};
@@ -34,8 +34,8 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let session = Session::open_valid(&arguments.model)?;
-    let (runner, seed) = (Runner::new(&session.model, &session.analysis)?, arguments.inputs.seed);
-    let count = present::outputs(&session).count();
+    let (runner, seed) = (session.runner()?, arguments.inputs.seed);
+    let count = session.outputs().count();
     let destination = arguments.output.as_ref().map(|path| Destination::new(path, count)).transpose()?;
     let given = data_files::read_inputs(&runner, &arguments.inputs.input)?;
     let mut inputs = runner.complete(&given, Draw { seed, ..Draw::default() })?;
@@ -90,7 +90,7 @@ fn report(session: &Session, error: RunError) -> Failure {
     if session.arguments.json {
         let mut json = session.json(json!({}));
         json["diagnostics"] =
-            diagnostics::json_of(session, &[session.analysis.diagnostics(), &problems].concat());
+            shapewright::report::diagnostics(session, &[session.analysis.diagnostics(), &problems].concat());
         present::print_json(&json);
     }
     Failure::Reported

@@ -3,9 +3,9 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 use serde_json::json;
-use shapewright::Model;
-use shapewright::rewrite::{Rewrite, SimplifyError, SimplifyOptions, operator_counts, simplify};
-use shapewright::run::{CompareOptions, Comparison, Runner, Verdict};
+use shapewright::rewrite::{Rewrite, SimplifyOptions};
+use shapewright::run::{CompareOptions, Verdict};
+use shapewright::{Verification, report};
 
 use super::compare;
 use crate::arguments::ModelArguments;
@@ -65,11 +65,9 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         return Ok(());
     }
     let mut session = Session::open_valid(&arguments.model)?;
-    let before = operator_counts(&session.model);
     let bytes_before: u64 =
         session.model.files.iter().filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum();
-    let (assumptions, assumptions_json) =
-        (present::assumption_rows(&session), present::assumptions_json(&session));
+    let (assumptions, assumptions_json) = (present::assumption_rows(&session), report::assumptions(&session));
     let options = SimplifyOptions {
         unroll: arguments.unroll.unwrap_or(0),
         skip: arguments.skip.clone(),
@@ -77,33 +75,27 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         freeze_weights: arguments.freeze_weights,
         inputs: arguments.inputs.clone(),
         outputs: arguments.outputs.clone(),
+        ..SimplifyOptions::default()
     };
-    let original = arguments.verify.map(|trials| (session.model.clone(), trials));
-    let simplified = simplify(&mut session.model, std::mem::take(&mut session.analysis), &options)?;
-    (session.analysis, session.source) = (simplified.analysis, None);
-    let verify = |(original, trials): (Model, u16)| {
-        let wanted = CompareOptions {
+    let verification = arguments.verify.map(|trials| Verification {
+        compare: CompareOptions {
             trials: trials.into(),
             tolerance: arguments.tolerance,
-            ..CompareOptions::default()
-        };
-        verify(original, &options, &session, &wanted)
-    };
-    let comparison = original.map(verify).transpose()?;
+            ..Default::default()
+        },
+        ..Verification::default()
+    });
+    let simplified = session.simplify(&options, verification.as_ref())?;
+    let (before, after, comparison) = (&simplified.before, &simplified.after, &simplified.comparison);
+    if let Some(failed) = comparison.as_ref().filter(|comparison| comparison.verdict != Verdict::Same) {
+        return compare::report(&session, failed, Some("nothing was written"));
+    }
     let saved = arguments.output.as_ref().map(|path| session.save(path)).transpose()?;
-    let after = operator_counts(&session.model);
     let total = |counts: &BTreeMap<String, usize>| counts.values().sum::<usize>();
 
     if arguments.model.json {
-        let mut report = session.json(json!({
-            "nodes": {"before": total(&before), "after": total(&after)},
-            "operators": {"before": before, "after": after},
-            "bytes": {"before": bytes_before, "after": saved.map(|saved| saved.bytes)},
-            "rewrites": simplified.counts,
-            "stopped_after": simplified.stopped_after,
-            "comparison": comparison.as_ref().map(compare::to_json),
-            "remarks": simplified.remarks,
-        }));
+        let mut report = session.json(report::simplification(&simplified));
+        report["bytes"] = json!({"before": bytes_before, "after": saved.map(|saved| saved.bytes)});
         report["assumes"] = assumptions_json;
         present::print_json(&report);
         return session.finish();
@@ -114,18 +106,18 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         .keys()
         .merge(after.keys())
         .dedup()
-        .map(|op| (op, [&before, &after].map(|counts| counts.get(op).copied().unwrap_or(0))));
+        .map(|op| (op, [before, after].map(|counts| counts.get(op).copied().unwrap_or(0))));
     let changed = counts
         .filter(|(_, [old, new])| old != new)
         .sorted_by_key(|(_, [old, new])| std::cmp::Reverse(old.abs_diff(*new)));
     summary.section("Operators", changed.map(|(op, [old, new])| [op.clone(), format!("{old:>6} -> {new}")]));
-    let applied = simplified.counts.iter().sorted_by_key(|(_, count)| std::cmp::Reverse(**count));
+    let applied = simplified.rewrites.iter().sorted_by_key(|(_, count)| std::cmp::Reverse(**count));
     summary.section("Rewrites", applied.map(|(name, count)| [name.to_string(), format!("{count:>6}")]));
     summary.section("Assumes", assumptions);
     summary.section("Remarks", simplified.remarks.into_iter().map(|remark| [remark]));
     simplified.stopped_after.into_iter().for_each(|last| summary.line(format!("Stopped after {last}.")));
     comparison.iter().for_each(|comparison| compare::describe(comparison, &mut summary));
-    summary.line(format!("Nodes: {} -> {}.", total(&before), total(&after)));
+    summary.line(format!("Nodes: {} -> {}.", total(before), total(after)));
     summary.line(match arguments.output.as_ref().zip(saved) {
         Some((path, saved)) => {
             let data = saved.data_file.map(|file| format!(" and {}", file.display())).unwrap_or_default();
@@ -136,36 +128,6 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     });
     summary.print();
     session.finish()
-}
-
-impl From<SimplifyError> for Failure {
-    fn from(error: SimplifyError) -> Self {
-        match error {
-            SimplifyError::Usage(usage) => usage.into(),
-            other => Self::File(other.to_string()),
-        }
-    }
-}
-
-/// Fails unless the session's model gives the outputs of `original`.
-fn verify(
-    mut original: Model,
-    options: &SimplifyOptions,
-    session: &Session,
-    wanted: &CompareOptions,
-) -> Result<Comparison, Failure> {
-    let mut analysis = shapewright::analyze(&mut original);
-    if !(options.inputs.is_empty() && options.outputs.is_empty()) {
-        let only_cut = SimplifyOptions { max_rewrites: Some(0), ..options.clone() };
-        analysis = simplify(&mut original, analysis, &only_cut)?.analysis;
-    }
-    let (first, second) =
-        (Runner::new(&original, &analysis)?, Runner::new(&session.model, &session.analysis)?);
-    let comparison = shapewright::run::compare(first, second, wanted);
-    if comparison.verdict != Verdict::Same {
-        compare::report(session, &comparison, Some("nothing was written"))?;
-    }
-    Ok(comparison)
 }
 
 fn list_rewrites(as_json: bool) {

@@ -97,10 +97,8 @@ fn read(runner: &Runner, input: Option<Input>, path: &Path) -> Result<Values, Fa
     }
 }
 
-/// Narrows `array` to the input's type if NumPy lacks that.
 fn from_numpy(input: Input, array: Array) -> (shapewright::ir::Name, Data) {
-    let elem = input.ty.and_then(Type::elem).filter(|&elem| numpy::stand_in(elem) == array.elem());
-    (input.name.clone(), Data::Tensor(array.converted(elem.unwrap_or(array.elem()))))
+    (input.name.clone(), Data::Tensor(array.narrowed_from_numpy(input.ty.and_then(Type::elem))))
 }
 
 /// Where values are to be written.

@@ -31,16 +31,6 @@ const CODES: [(ElemType, &str); 14] = {
     ]
 };
 
-/// The type that stands for `elem` in these files. It holds every value of `elem`.
-pub fn stand_in(elem: ElemType) -> ElemType {
-    match elem {
-        _ if elem == ElemType::String || CODES.iter().any(|entry| entry.0 == elem) => elem,
-        _ if elem.is_float() => ElemType::F32,
-        _ if elem.is_signed_int() => ElemType::I8,
-        _ => ElemType::U8,
-    }
-}
-
 /// Evaluates `$body` with `$T` as the Rust type of a real `$elem`, or else `$other`.
 macro_rules! with_real {
     ($elem:expr, |$T:ident| $body:expr, $other:expr) => {
@@ -115,7 +105,7 @@ pub fn write_npy(array: &Array, target: &mut dyn Write) -> io::Result<()> {
     fn numbers<T: Copy>(parts: &[T]) -> impl Iterator<Item = Complex<T>> {
         parts.as_chunks().0.iter().map(|&[re, im]| Complex { re, im })
     }
-    let array = array.converted(stand_in(array.elem()));
+    let array = array.converted(array.elem().in_numpy());
     let (elem, shape) = (array.elem(), array.shape());
     let code = CODES.iter().find(|entry| entry.0 == elem).map_or("", |entry| entry.1);
     with_real!(

@@ -1,4 +1,6 @@
+use std::any::Any;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::{Attr, Attribute, Extra, Graph, Name, Node, OpName, RegionId};
 use crate::schema::same_domain;
@@ -17,6 +19,8 @@ pub struct Model {
     pub files: Vec<PathBuf>,
     /// Whether its ONNX form keeps weights in data files.
     pub external_data: bool,
+    /// What a later stage keeps with the model and its copies. It is never written.
+    pub attachment: Option<Arc<dyn Any + Send + Sync>>,
 }
 
 /// A function that the model defines.
@@ -65,6 +69,7 @@ impl Model {
             extra: Extra::NONE,
             files: Vec::new(),
             external_data: false,
+            attachment: None,
         }
     }
 

@@ -160,6 +160,10 @@ impl Encoder {
     /// `advance` is told of the bytes as they are written.
     pub fn write_to<W: Write>(&self, target: &mut W, advance: &mut dyn FnMut(usize)) -> io::Result<()> {
         let mut written = 0;
+        let advance = &mut |bytes| {
+            crate::interrupt::checkpoint();
+            advance(bytes);
+        };
         for (offset, values) in &self.gaps {
             target.write_all(&self.bytes[written..*offset])?;
             values.write_to(target, advance)?;

@@ -20,5 +20,5 @@ pub use read::{from_bytes, load};
 pub use read_parts::tensor_from_bytes;
 pub(crate) use read_parts::type_from_bytes;
 pub(crate) use save::save_with_data;
-pub use save::{Progress, SaveOptions, Saved, Storage, save, to_bytes, write_atomically};
+pub use save::{Encoded, Progress, SaveOptions, Saved, Storage, save, to_bytes, write_atomically};
 pub(crate) use write::{DataFile, type_to_bytes};

@@ -91,7 +91,17 @@ impl<'a> Reader<'a> {
         let functions = bodies.into_iter().map(|body| self.function(body)).collect::<Result<_>>()?;
         let files = self.parts.data_files.into_paths();
         let external_data = files.len() > 1;
-        Ok(Model { graph: self.graph, main, ir_version, opsets, functions, extra, files, external_data })
+        Ok(Model {
+            attachment: None,
+            graph: self.graph,
+            main,
+            ir_version,
+            opsets,
+            functions,
+            extra,
+            files,
+            external_data,
+        })
     }
 
     fn region(&mut self, region: RegionId, message: &'a [u8]) -> Result<()> {

@@ -31,6 +31,8 @@ pub enum Storage {
     Automatic,
     /// Those of at least this many bytes go to a data file.
     External(usize),
+    /// To a data file if the model would otherwise pass this many bytes, wherever they came from.
+    ExternalAbove(usize),
 }
 
 impl Storage {
@@ -45,24 +47,44 @@ pub struct Saved {
     pub data_file: Option<PathBuf>,
 }
 
+/// A model as one message, whose weights have not been copied yet.
+pub struct Encoded(Encoder);
+
+impl Encoded {
+    pub fn new(model: &Model) -> Result<Self> {
+        within_limit(encode(model, None)).map(Self)
+    }
+
+    /// The bytes that [`Encoded::write_to`] writes.
+    pub fn size(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn write_to(&self, mut target: impl Write) -> Result<()> {
+        self.0.write_to(&mut target, &mut |_| {}).map_err(|error| Error::invalid(error.to_string()))
+    }
+}
+
 /// The model as one message, with every weight in it.
 pub fn to_bytes(model: &Model) -> Result<Vec<u8>> {
-    let encoded = within_limit(encode(model, None))?;
-    let mut bytes = Vec::with_capacity(encoded.len());
-    encoded.write_to(&mut bytes, &mut |_| {}).map_err(|error| Error::invalid(error.to_string()))?;
-    Ok(bytes)
+    let encoded = Encoded::new(model)?;
+    let mut bytes = Vec::with_capacity(encoded.size());
+    encoded.write_to(&mut bytes).map(|()| bytes)
 }
 
 /// Writes `model` to `path`, which may be the file that it was read from.
 pub fn save(model: &Model, path: &Path, options: SaveOptions) -> Result<Saved> {
-    let threshold = match options.storage {
-        Storage::External(threshold) => threshold,
-        Storage::Automatic if model.external_data => Storage::THRESHOLD,
-        Storage::Automatic => match encode(model, None) {
-            whole if whole.len() > MESSAGE_LIMIT => Storage::THRESHOLD,
-            whole => return save_alone(&whole, path, options.progress),
-        },
+    let (limit, threshold) = match options.storage {
+        Storage::External(threshold) => (None, threshold),
+        Storage::ExternalAbove(limit) => (Some(limit.min(MESSAGE_LIMIT)), Storage::THRESHOLD),
+        Storage::Automatic => ((!model.external_data).then_some(MESSAGE_LIMIT), Storage::THRESHOLD),
     };
+    if let Some(limit) = limit
+        && let whole = encode(model, None)
+        && whole.len() <= limit
+    {
+        return save_alone(&whole, path, options.progress);
+    }
     save_with_data(model, path, threshold, options.progress, |data| within_limit(encode(model, Some(data))))
 }
 

@@ -84,6 +84,17 @@ impl ElemType {
         !(self.is_int() || self.is_complex() || matches!(self, Self::Bool | Self::String))
     }
 
+    /// The type that stands for this one in NumPy. It holds every value of it.
+    pub fn in_numpy(self) -> Self {
+        match self {
+            Self::F16 | Self::String => self,
+            _ if self.is_float() && self.bits() < 32 => Self::F32,
+            _ if self.bits() >= 8 => self,
+            _ if self.is_signed_int() => Self::I8,
+            _ => Self::U8,
+        }
+    }
+
     /// The least and greatest value of an integer or boolean type.
     pub fn int_range(self) -> Option<(i128, i128)> {
         let span = 1i128.checked_shl(self.bits() as u32)?;

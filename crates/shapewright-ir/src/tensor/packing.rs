@@ -8,6 +8,11 @@ use super::{ElemType, layout};
 const _: () = assert!(cfg!(target_endian = "little"), "tensor bytes are used as they are stored");
 
 impl Array {
+    /// Converts to `wanted` if NumPy lacks that type, and this array has the one that stands for it.
+    pub fn narrowed_from_numpy(&self, wanted: Option<ElemType>) -> Self {
+        self.converted(wanted.filter(|wanted| wanted.in_numpy() == self.elem()).unwrap_or(self.elem()))
+    }
+
     /// `None` if `bytes` is not exactly as long as `shape` needs, or `elem` is string.
     pub fn from_packed(elem: ElemType, shape: &[usize], bytes: &[u8]) -> Option<Self> {
         let (count, bits) = (layout::count(shape)?, elem.bits());

@@ -98,7 +98,7 @@ pub fn save(
 ) -> Result<Saved> {
     let threshold = match options.storage {
         Storage::External(threshold) => threshold,
-        Storage::Automatic => Storage::THRESHOLD,
+        Storage::Automatic | Storage::ExternalAbove(_) => Storage::THRESHOLD,
     };
     save_with_data(model, path, threshold, options.progress, |data| {
         match print::model(model, Style::Complete, annotations, Some(data)) {

@@ -29,6 +29,9 @@ fn declared(graph: &Graph, value: ValueId) -> Option<&Type> {
 impl Engine<'_> {
     /// `results` has what the schema says, if there is one.
     pub(super) fn unknown_operator(&self, node: NodeId, mut results: Results, frame: &Frame) -> Results {
+        if let Some(results) = self.custom_results(node, frame) {
+            return results;
+        }
         let graph = self.graph();
         self.findings().unknown_nodes.push(node);
         self.findings().untouchable.insert(node);

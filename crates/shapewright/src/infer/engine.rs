@@ -169,6 +169,7 @@ impl Engine<'_> {
 
     /// The facts of the results of `node`, one for each position. Errors are reported.
     pub fn results(&self, node: NodeId, frame: &Frame) -> Results {
+        crate::interrupt::checkpoint();
         self.dims.set_origin(Some(node.index() as u32));
         let attributes = self.bound_attributes(node, frame);
         let schema = frame.opsets.schema(self.graph()[node].op);
@@ -233,7 +234,7 @@ impl Engine<'_> {
         smallvec::smallvec![Fact::UNKNOWN; self.graph()[node].outputs().len()]
     }
 
-    fn bound_attributes(&self, node: NodeId, frame: &Frame) -> Cow<'_, [Attribute]> {
+    pub(super) fn bound_attributes(&self, node: NodeId, frame: &Frame) -> Cow<'_, [Attribute]> {
         let own = &self.graph()[node].attributes;
         match frame.call {
             Some((function, call))

@@ -14,7 +14,7 @@ use crate::Fact;
 /// Changes to the declared shapes of a model's inputs.
 #[derive(Clone, Debug, Default)]
 pub struct InputSizes {
-    /// A whole new shape for each of these inputs.
+    /// A whole new shape for each of these inputs. An empty name stands for the only input.
     pub shapes: Vec<(String, Vec<Size>)>,
     /// A size for each of these dimension names.
     pub dims: Vec<(String, i64)>,
@@ -82,13 +82,16 @@ impl InputSizes {
 fn set_shape(model: &mut Model, name: &str, sizes: &[Size]) -> Result<bool, UsageError> {
     let graph = &mut model.graph;
     let inputs = graph[model.main].inputs();
-    let Some(&input) = inputs.iter().find(|&&input| graph[input].name == name) else {
-        let real = inputs
-            .iter()
-            .filter(|&&input| graph[input].initializer.is_none())
-            .map(|&input| &graph[input].name);
-        return Err(UsageError(format!("there is no input `{name}`; {}", listing("inputs", real))));
+    let real = || inputs.iter().filter(|&&input| graph[input].initializer.is_none());
+    let only = real().exactly_one().ok().filter(|_| name.is_empty());
+    let Some(&input) = only.or_else(|| inputs.iter().find(|&&input| graph[input].name == name)) else {
+        let known = listing("inputs", real().map(|&input| &graph[input].name));
+        return Err(UsageError(match name {
+            "" => format!("a shape needs the name of its input; {known}"),
+            _ => format!("there is no input `{name}`; {known}"),
+        }));
     };
+    let name = graph[input].name.clone();
     let Some(Type { kind: TypeKind::Tensor { shape, .. }, .. }) = graph[input].ty.as_mut().map(Arc::make_mut)
     else {
         return Err(UsageError(format!("the input `{name}` is not a tensor")));

@@ -4,6 +4,7 @@ mod annotate;
 mod call;
 mod claims;
 mod conditions;
+mod custom;
 mod engine;
 mod evaluate;
 mod execute;
@@ -18,6 +19,7 @@ use shapewright_ir::{Attribute, Model, NodeId, ValueId};
 pub use annotate::Annotation;
 pub(crate) use call::Trial;
 pub use conditions::{Assumption, Requirement};
+pub use custom::{CustomNode, ShapeRules};
 pub(crate) use engine::{Effort, Engine, Frame, initializer_fact};
 pub use input_sizes::{InputSizes, UsageError};
 pub(crate) use input_sizes::{listing, named_inputs};
@@ -164,7 +166,9 @@ impl Analysis {
         let graph = &model.graph;
         let mut seen = FxHashSet::default();
         for &node in &self.findings.unknown_nodes {
-            if seen.insert((graph[node].domain(), graph[node].op_type())) {
+            if seen.insert((graph[node].domain(), graph[node].op_type()))
+                && ShapeRules::find(model, &graph[node]).is_none()
+            {
                 let domain =
                     Some(graph[node].domain()).filter(|domain| !domain.is_empty()).unwrap_or("ai.onnx");
                 let warning = Diagnostic::warning(format!("is an operator of `{domain}` that is not known"));

@@ -24,7 +24,7 @@ impl Patch<'_> {
         let growth = bytes.saturating_sub(freed);
         // Scalars and shape operands are no larger than the nodes that they replace.
         let growth = if growth <= 64 { 0 } else { growth };
-        (growth <= SINGLE_GROWTH && self.progress.growth + self.growth + growth <= TOTAL_GROWTH)
+        (growth <= self.progress.max_growth && self.progress.growth + self.growth + growth <= TOTAL_GROWTH)
             .then(|| self.growth += growth)
     }
 

@@ -23,6 +23,8 @@ pub(crate) struct Progress {
     stopped_after: Option<String>,
     /// The bytes that constants have grown by.
     pub growth: usize,
+    /// The most bytes that one rewrite may add.
+    pub max_growth: usize,
     /// The most turns of a loop that is unrolled, and the nodes that unrolling has made.
     pub unroll: usize,
     pub unrolled: usize,
@@ -45,6 +47,7 @@ impl Progress {
             counts: BTreeMap::new(),
             stopped_after: None,
             growth: 0,
+            max_growth: options.max_growth.unwrap_or(usize::MAX).min(super::budget::SINGLE_GROWTH),
             unroll: options.unroll,
             unrolled: 0,
         })
@@ -265,6 +268,7 @@ impl Driver<'_> {
     }
 
     fn visit(&mut self, node: NodeId, rewrites: &[&'static Rewrite]) {
+        crate::interrupt::checkpoint();
         let slots = &self.model.graph[node];
         if slots.is_removed()
             || slots.op == OpKind::Return
@@ -406,6 +410,7 @@ impl Driver<'_> {
                 else {
                     continue;
                 };
+                crate::interrupt::checkpoint();
                 let first = self.round.duplicates.constant(graph, region, &tensor, |_| value);
                 if first != value
                     && self.progress.allows(rules::MERGE_CONSTANTS.name)

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use shapewright_dim::{Dim, Dims};
-use shapewright_ir::{Def, Model, OpKind, Port, RegionId, Size, Type, ValueId};
+use shapewright_ir::{Def, Graph, Model, OpKind, Port, RegionId, Size, Type, ValueId};
 
 use super::SimplifyOptions;
 use crate::infer::UsageError;
@@ -22,8 +22,9 @@ pub(super) fn adjust(
     if options.freeze_weights || !model.defaults_are_overridable() {
         model.graph.retain_inputs(main, |graph, input| graph[input].initializer.is_none());
     }
+    drop_outputs(model, &options.drop_outputs)?;
     if options.inputs.is_empty() && options.outputs.is_empty() {
-        return Ok(options.freeze_weights);
+        return Ok(options.freeze_weights || !options.drop_outputs.is_empty());
     }
     let find = |names: &[String]| {
         names.iter().unique().map(|name| find_tensor(model, analysis, name)).collect::<Result<Vec<_>, _>>()
@@ -52,13 +53,37 @@ pub(super) fn adjust(
         graph.replace_uses(value, input);
         listed.push(input);
     }
+    remove_unused_nodes(graph, main);
+    graph.retain_inputs(main, |graph, input| listed.contains(&input) || !graph[input].uses().is_empty());
+    Ok(true)
+}
+
+fn drop_outputs(model: &mut Model, names: &[String]) -> Result<(), UsageError> {
+    let (graph, main) = (&mut model.graph, model.main);
+    let known = graph[main].ports.iter().map(|port| port.name.clone()).collect_vec();
+    if let Some(name) = names.iter().find(|&name| !known.iter().any(|known| known == name)) {
+        let known = crate::infer::listing("outputs", known.iter());
+        return Err(UsageError(format!("there is no output `{name}`; {known}")));
+    }
+    if names.is_empty() {
+        return Ok(());
+    }
+    let is_kept = |index: usize| !names.iter().any(|name| known[index] == name);
+    if !(0..known.len()).any(is_kept) {
+        return Err(UsageError("a model needs an output, and all of them would be removed".into()));
+    }
+    graph.retain_outputs(main, is_kept);
+    remove_unused_nodes(graph, main);
+    Ok(())
+}
+
+/// What they require of the sizes must not outlive them.
+fn remove_unused_nodes(graph: &mut Graph, main: RegionId) {
     for node in graph.nodes(main).rev().collect_vec() {
         if graph[node].results().all(|result| graph[result].uses().is_empty()) {
             graph.remove_node(node);
         }
     }
-    graph.retain_inputs(main, |graph, input| listed.contains(&input) || !graph[input].uses().is_empty());
-    Ok(true)
 }
 
 /// The tensor of this name in the main graph, with the type to declare for it.

@@ -54,8 +54,21 @@ pub struct SimplifyOptions {
     pub inputs: Vec<String>,
     /// If not empty, the tensors that become the model's outputs.
     pub outputs: Vec<String>,
+    /// Outputs to remove, with whatever only they need.
+    pub drop_outputs: Vec<String>,
+    /// Lowers the most bytes by which one rewrite may grow the constants.
+    pub max_growth: Option<usize>,
+    /// Do not write the inferred shapes into the result.
+    pub omit_shapes: bool,
     /// Unroll the loops and scans that are known to have at most this many turns.
     pub unroll: usize,
+}
+
+impl SimplifyOptions {
+    /// Whether the result takes or gives other tensors than the original.
+    pub(crate) fn changes_interface(&self) -> bool {
+        !(self.inputs.is_empty() && self.outputs.is_empty() && self.drop_outputs.is_empty())
+    }
 }
 
 /// What [`simplify`] did.
@@ -131,7 +144,9 @@ pub fn simplify(
         }
     }
     remarks.extend(rules::remarks(model, &analysis, options.unroll));
-    analysis.annotate(model, Annotation::KeepInterface);
+    if !options.omit_shapes {
+        analysis.annotate(model, Annotation::KeepInterface);
+    }
     Ok(progress.finish(analysis, remarks))
 }
 

@@ -42,6 +42,19 @@ pub struct Comparison {
     pub trials: Vec<Trial>,
 }
 
+impl Comparison {
+    /// Why it is not a pass.
+    pub fn failure(&self) -> Option<String> {
+        match &self.verdict {
+            Verdict::Same => None,
+            Verdict::Different => {
+                Some(format!("the outputs differ by more than the tolerance of {:e}", self.tolerance))
+            }
+            Verdict::NotCompared(reason) => Some(format!("the models could not be compared: {reason}")),
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Trial {
     /// The type and shape of each input.

@@ -84,7 +84,10 @@ pub(super) fn model(module: Module, path: Option<&Path>) -> Parse<(Model, Spans)
     refuse_unknown(&attributes)?;
     let Lowering { graph, spans, data_files, .. } = lowering;
     let files = data_files.into_paths();
-    Ok((Model { graph, main, ir_version, opsets, functions, extra, files, external_data }, spans))
+    Ok((
+        Model { attachment: None, graph, main, ir_version, opsets, functions, extra, files, external_data },
+        spans,
+    ))
 }
 
 fn only_graph<'a>(graphs: Vec<Func<'a>>, entry_points: &[Item]) -> Parse<Func<'a>> {

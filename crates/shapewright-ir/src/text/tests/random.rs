@@ -52,6 +52,7 @@ pub fn model(seed: u64) -> Model {
     let (opsets, extra) = (random.opsets(), random.extra(&[2, 3, 4, 6], 14));
     let ir_version = random.rng.i64(3..14);
     Model {
+        attachment: None,
         graph: random.graph,
         main,
         ir_version,
