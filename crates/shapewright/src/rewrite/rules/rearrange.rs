@@ -236,7 +236,7 @@ fn split_later(patch: &mut Patch, node: NodeId) -> Option<()> {
         }
         _ => (0..shapes[0].len())
             .filter(|&axis| before(&shapes[0], axis) == before(&from, old_axis))
-            .find(differ_only_on)?,
+            .rfind(differ_only_on)?,
     };
     let lengths: Vec<i64> = shapes.iter().map(|shape| shape.get(axis)?.as_const()).collect::<Option<_>>()?;
     if users.len() < 2 {

@@ -167,6 +167,8 @@ pub fn may_reassociate(patch: &Patch, node: NodeId) -> bool {
         {
             Verdict::Harmful
         }
+        MlTreeEnsemble | MlTreeEnsembleClassifier | MlTreeEnsembleRegressor | MlBinarizer => Verdict::Harmful,
+        ArgMax | ArgMin => Verdict::Harmless,
         // Its scales are rounded down to sizes.
         Resize | Upsample
             if patch.input(user, 0).and_then(|data| patch.rank(data))
