@@ -10,6 +10,7 @@ mod joins;
 mod rearrange;
 mod redundancy;
 mod slices;
+mod squeezed_parts;
 mod updates;
 mod views;
 
@@ -49,6 +50,7 @@ pub(super) static FAMILIES: &[&[Rewrite]] = &[
     slices::REWRITES,
     joins::REWRITES,
     rearrange::REWRITES,
+    squeezed_parts::REWRITES,
     updates::REWRITES,
 ];
 
