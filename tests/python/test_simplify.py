@@ -1,0 +1,34 @@
+"""Random models give the same in ONNX Runtime after they are simplified, wherever they ran before."""
+
+import json
+
+import numpy as np
+import onnx
+import pytest
+from random_models import generate, runs, seeds
+from reference import evaluate, session
+
+
+@pytest.mark.parametrize("seed", seeds(200))
+def test_outputs_stay_the_same(shapewright, tmp_path, seed):
+    model, path, simple = generate(seed), tmp_path / "model.onnx", tmp_path / "simple.onnx"
+    onnx.save(model, path)
+    flags = ["--unroll", 4] if seed % 3 == 0 else []
+    report = json.loads(shapewright("simplify", "--json", path, "-o", simple, *flags).stdout)
+    onnx.checker.check_model(simple)
+    simplified = session(simple)
+
+    trials = list(runs(model, session(model), seed))
+    assert trials
+    for sizes, inputs, expected in trials:
+        assumed = all(evaluate(assumption["condition"], sizes) for assumption in report["assumes"])
+        try:
+            actual = simplified.run(None, inputs)
+        except Exception as error:
+            pytest.fail(f"it no longer runs at {sizes}, where the assumptions are {assumed}: {error}")
+        for old, new in zip(expected, actual, strict=True):
+            if assumed:
+                assert old.shape == new.shape, sizes
+            if old.shape == new.shape and np.isfinite(old).all():
+                scale = np.abs(old).max(initial=1)
+                np.testing.assert_allclose(new, old, rtol=0, atol=1e-3 * scale, err_msg=str(sizes))
