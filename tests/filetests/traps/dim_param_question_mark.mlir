@@ -10,7 +10,8 @@ func.func @f(%x: tensor<"?" x "?" x f32>) {
   return %y, %s
 }
 //> %p = "onnx.Transpose"(%x)
-//> %s = "onnx.Shape"(%x)
-//> %t = "onnx.Reshape"(%p, %s)
+//> %Shape_8 = "onnx.Shape"(%x)
+//> %t = "onnx.Reshape"(%p, %Shape_8)
+//> %s = "onnx.Shape"(%t)
 //> %y = "onnx.Neg"(%t)
 //> return %y, %s

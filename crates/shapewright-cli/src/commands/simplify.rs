@@ -67,6 +67,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let mut session = Session::open_valid(&arguments.model)?;
     let bytes_before: u64 =
         session.model.files.iter().filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum();
+    let analyzed = &mut session.analyzed;
+    analyzed.analysis = std::mem::take(&mut analyzed.analysis).into_cautious(&mut analyzed.model);
     let (assumptions, assumptions_json) = (present::assumption_rows(&session), report::assumptions(&session));
     let options = SimplifyOptions {
         unroll: arguments.unroll.unwrap_or(0),

@@ -67,6 +67,9 @@ impl Analysis {
         let graph = &mut model.graph;
         for region in graph.regions_within(model.main) {
             let is_main = region == model.main;
+            // The standard's checker wants a shape on every output of the main graph, and ONNX
+            // Runtime on every output of a Scan's body.
+            let needs_shape = graph[region].owner().is_none_or(|owner| graph[owner].op == OpKind::Scan);
             for value in graph.values(region).collect::<Vec<_>>() {
                 let (fact, old) = (self.fact(value), graph[value].ty.as_ref());
                 graph[value].ty = match graph[value].def() {
@@ -82,7 +85,7 @@ impl Analysis {
                 let old = graph[region].ports[index].ty.take();
                 let mut new = types.of(self.fact(value), old.as_ref());
                 if let Some((old, new)) = old.as_ref().zip(new.as_mut()) {
-                    keep_claims(old, new, is_main && annotation == Annotation::KeepInterface, is_main);
+                    keep_claims(old, new, is_main && annotation == Annotation::KeepInterface, needs_shape);
                 }
                 graph[region].ports[index].ty = new.or(old);
             }
@@ -105,7 +108,6 @@ fn keep_claims(old: &Type, new: &mut Arc<Type>, keep_names: bool, needs_shape: b
                 }
             }
         }
-        // The standard's checker wants a shape on every output of the main graph.
         None if needs_shape => *shape = Some(claimed.to_vec()),
         _ => {}
     }

@@ -90,6 +90,13 @@ impl Engine<'_> {
         }
     }
 
+    /// Whether a rule may state a size that is wrong for some empty inputs, if it reports that.
+    pub fn allows_optimism(&self) -> bool {
+        let findings = &mut *self.findings();
+        findings.was_optimistic |= !findings.is_cautious;
+        !findings.is_cautious
+    }
+
     pub fn record_not_portable(&self, node: NodeId, message: String) {
         self.findings().untouchable.insert(node);
         self.report(Diagnostic::warning(message).about(self.graph(), node));
@@ -131,7 +138,8 @@ impl Analysis {
         for assumption in
             self.findings.assumptions.iter().filter(|assumption| distinct.insert(&assumption.cond))
         {
-            for cond in self.dims.simplify(&assumption.cond).conjuncts() {
+            // A later requirement cannot settle it, being derived from shapes that rest on it.
+            for cond in assumption.cond.conjuncts() {
                 if seen.insert(cond.clone()) {
                     kept.push(Assumption { cond: cond.clone(), ..*assumption });
                 }

@@ -50,6 +50,9 @@ pub(crate) struct Findings {
     /// Nodes that have no rule.
     pub unknown_nodes: Vec<NodeId>,
     pub claims: claims::Trust,
+    /// Whether sizes must hold for empty inputs too, and whether one has been stated that does not.
+    pub is_cautious: bool,
+    pub was_optimistic: bool,
     /// The parameters that the calls under way leave out.
     pub omitted_arguments: Vec<ValueId>,
     /// The work done in the bodies of loops: see [`MAX_LOOP_STEPS`](crate::limits::MAX_LOOP_STEPS).
@@ -70,12 +73,18 @@ pub(crate) struct Findings {
 ///
 /// A model that is invalid gets an analysis too, with errors among its diagnostics.
 pub fn analyze(model: &mut Model) -> Analysis {
-    analyze_trusting(model, claims::Trust::default())
+    analyze_trusting(model, claims::Trust::default(), false)
 }
 
-fn analyze_trusting(model: &mut Model, trust: claims::Trust) -> Analysis {
+/// As [`analyze`], but the formulas hold for empty inputs too, even where that makes them longer
+/// or unknown. Rewrites rest on these.
+pub(crate) fn analyze_cautiously(model: &mut Model) -> Analysis {
+    analyze_trusting(model, claims::Trust::default(), true)
+}
+
+fn analyze_trusting(model: &mut Model, trust: claims::Trust, is_cautious: bool) -> Analysis {
     let mut analysis = Analysis::default();
-    analysis.findings.claims = trust;
+    (analysis.findings.claims, analysis.findings.is_cautious) = (trust, is_cautious);
     if !structure::verify(model, &mut analysis.findings.diagnostics) {
         return analysis;
     }
@@ -86,7 +95,9 @@ fn analyze_trusting(model: &mut Model, trust: claims::Trust) -> Analysis {
     analysis.findings.facts.iter_mut().for_each(|fact| fact.resolve(&analysis.dims));
     let stale = claims::check(model, &analysis);
     let mut analysis = match (&stale, analysis.findings.claims) {
-        (Some(_), claims::Trust::Used) => return analyze_trusting(model, claims::Trust::Refused),
+        (Some(_), claims::Trust::Used) => {
+            return analyze_trusting(model, claims::Trust::Refused, is_cautious);
+        }
         _ => analysis,
     };
     analysis.findings.diagnostics.extend(stale);
@@ -95,6 +106,15 @@ fn analyze_trusting(model: &mut Model, trust: claims::Trust) -> Analysis {
 }
 
 impl Analysis {
+    /// The analysis that rewrites rest on. It assumes nothing about how a Reshape reads its target.
+    pub fn into_cautious(mut self, model: &mut Model) -> Self {
+        if self.findings.was_optimistic {
+            return analyze_cautiously(model);
+        }
+        self.findings.is_cautious = true;
+        self
+    }
+
     /// What is known about a value of the main graph or of a subgraph.
     pub fn fact(&self, value: ValueId) -> &Fact {
         static UNKNOWN: Fact = Fact::UNKNOWN;

@@ -18,8 +18,8 @@ use shapewright_ir::{Model, NodeId, OpKind};
 pub use interface::operator_counts;
 pub(crate) use patch::Patch;
 
-use crate::infer::{Annotation, UsageError};
-use crate::{Analysis, Diagnostic, Fact, analyze};
+use crate::infer::{Annotation, UsageError, analyze_cautiously};
+use crate::{Analysis, Diagnostic, Fact};
 
 /// Inference starts afresh after rewrites that may teach it more, at most this often.
 const MAX_ROUNDS: usize = 8;
@@ -106,9 +106,10 @@ pub fn simplify(
         first_error(analysis).map_or(Ok(()), |error| Err(SimplifyError::Invalid(error.into())))
     };
     require_valid(&analysis)?;
+    analysis = analysis.into_cautious(model);
     let mut progress = driver::Progress::new(options)?;
     if interface::adjust(model, &analysis, options)? {
-        analysis = analyze(model);
+        analysis = analyze_cautiously(model);
         require_valid(&analysis)?;
     }
     let mut remarks = interface::remarks(model);
@@ -121,7 +122,7 @@ pub fn simplify(
 
     if functions::inline(model, &mut progress, &mut remarks) {
         model.legalize();
-        analysis = analyze(model);
+        analysis = analyze_cautiously(model);
         require_valid(&analysis)?;
     }
 
@@ -133,7 +134,7 @@ pub fn simplify(
         if !model.legalize().cycles.is_empty() {
             return Err(SimplifyError::Unsound("its graph has a cycle".into()));
         }
-        let before = std::mem::replace(&mut analysis, analyze(model));
+        let before = std::mem::replace(&mut analysis, analyze_cautiously(model));
         if let Some(error) = first_error(&analysis) {
             return Err(SimplifyError::Unsound(error.message));
         }

@@ -54,7 +54,6 @@ func.func @f(%x: tensor<batch x 5 x 6 x f32>) {
   %y = "onnx.Reshape"(%x, %target) {allowzero = 1} // expect: float32[batch, 30]
   return %y
 }
-// assumes: batch >= 1
 
 // -----
 

@@ -41,9 +41,18 @@ impl Op for Reshape {
 
         let known = d.product(entries.iter().flatten().copied());
         // With `allowzero`, ONNX Runtime finds a -1 beside a computed 0 from the sizes that are not 0.
+        let mut is_doubtful = false;
         if self.allow_zero && target.contains(&(-1).into()) && d.ge(known, 1).truth().is_none() {
             doubts.push(d.lt(known, 1));
-            cx.assume(d.ge(known, 1), "a -1 is found from the number of elements");
+            let without_zeros = |sizes: &[Dim]| d.product(sizes.iter().map(|&size| d.max(size, 1)));
+            let given: DimVec = entries.iter().flatten().copied().collect();
+            let rest = d.exact_div(without_zeros(data.shape()?), without_zeros(&given));
+            if rest.is_none() || rest != d.exact_div(count, known) {
+                is_doubtful = !cx.engine.allows_optimism();
+                if !is_doubtful {
+                    cx.assume(d.ge(known, 1), "a -1 is found from the number of elements");
+                }
+            }
         }
         let require = |cond: Cond| {
             let cond = if doubts.is_empty() || cond.is_true() {
@@ -62,7 +71,7 @@ impl Op for Reshape {
                 require(d.ge(known, 1))?;
                 let rest = d.floor_div(count, known);
                 require(d.eq(d.mul(rest, known), count))?;
-                Some(rest)
+                Some(rest).filter(|_| !is_doubtful)
             }
             _ => None,
         };
@@ -98,6 +107,10 @@ impl Reshape {
         }
         if !d.is_exact(size) && !d.is_le(0, size) {
             return Ok(None);
+        }
+        if !cx.engine.allows_optimism() {
+            let copied = copied.filter(|_| d.is_le(0, size));
+            return Ok(copied.map(|copied| d.select(&d.eq(size, 0), copied, size)));
         }
         doubts.push(d.lt(size, least));
         cx.assume(d.ge(size, least), "a computed target is read as a size");

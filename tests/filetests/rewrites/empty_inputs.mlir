@@ -1,0 +1,47 @@
+// RUN: simplify
+// Where `c` is 0, the first Reshape copies `a` and gives [0, a]. The second then gives [3, 0, a].
+opset 13
+func.func @f(%x: tensor<6 x a x c x f32>) {
+  %rest = onnx.Constant dense<[-1]> : tensor<1xi64>
+  %three = onnx.Constant dense<[3]> : tensor<1xi64>
+  %shape = "onnx.Shape"(%x)
+  %c = "onnx.Gather"(%shape, %rest)
+  %target = "onnx.Concat"(%rest, %c) {axis = 0}
+  %rows = "onnx.Reshape"(%x, %target)
+  %rows_shape = "onnx.Shape"(%rows)
+  %width = "onnx.Gather"(%rows_shape, %rest)
+  %last = "onnx.Concat"(%three, %rest, %width) {axis = 0}
+  %y = "onnx.Reshape"(%rows, %last)
+  return %y
+}
+//> %constant_14 = onnx.Constant dense<[3, -1]> : tensor<2xi64>
+//> %constant_16 = onnx.Constant dense<1> : tensor<1xi64>
+//> %constant_19 = onnx.Constant dense<2> : tensor<1xi64>
+//> %Shape_15 = "onnx.Shape"(%x)
+//> %Gather_17 = "onnx.Gather"(%Shape_15, %constant_16)
+//> %Gather_20 = "onnx.Gather"(%Shape_15, %constant_19)
+//> %Min_21 = "onnx.Min"(%Gather_20, %constant_16)
+//> %Mul_24 = "onnx.Mul"(%Min_21, %Gather_20)
+//> %Add_25 = "onnx.Add"(%Gather_17, %Mul_24)
+//> %Mul_31 = "onnx.Mul"(%Min_21, %Gather_17)
+//> %Sub_32 = "onnx.Sub"(%Add_25, %Mul_31)
+//> %Concat_33 = "onnx.Concat"(%constant_14, %Sub_32) {axis = 0}
+//> %y = "onnx.Reshape"(%x, %Concat_33)
+//> return %y
+
+// -----
+
+// RUN: infer
+// What the second Reshape needs does not settle what the first assumes.
+func.func @f(%x: tensor<6 x a x c x f32>) {
+  %rest = onnx.Constant dense<[-1]> : tensor<1xi64>
+  %three = onnx.Constant dense<[3]> : tensor<1xi64>
+  %c = "onnx.Shape"(%x) {start = 2}
+  %target = "onnx.Concat"(%rest, %c) {axis = 0}
+  %rows = "onnx.Reshape"(%x, %target) // expect: float32[6*a, c]
+  %width = "onnx.Shape"(%rows) {start = 1}
+  %last = "onnx.Concat"(%three, %rest, %width) {axis = 0}
+  %y = "onnx.Reshape"(%rows, %last)
+  return %y
+}
+// assumes: c >= 1
