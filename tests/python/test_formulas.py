@@ -5,7 +5,7 @@ import json
 import onnx
 import pytest
 from random_models import generate, runs, seeds
-from reference import evaluate, session
+from reference import evaluate
 
 
 @pytest.mark.parametrize("seed", seeds(120))
@@ -17,7 +17,7 @@ def test_formulas_hold_wherever_the_model_runs(shapewright, tmp_path, seed):
     del model.graph.output[:]
     model.graph.output.extend(onnx.ValueInfoProto(name=tensor["name"]) for tensor in report["tensors"])
 
-    trials = list(runs(model, session(model), seed))
+    trials = list(runs(model, seed))
     assert trials
     for sizes, _, outputs in trials:
         # An assumption about an unknown may be violated too.

@@ -18,7 +18,7 @@ def test_outputs_stay_the_same(shapewright, tmp_path, seed):
     onnx.checker.check_model(simple)
     simplified = session(simple)
 
-    trials = list(runs(model, session(model), seed))
+    trials = list(runs(model, seed))
     assert trials
     for sizes, inputs, expected in trials:
         assumed = all(evaluate(assumption["condition"], sizes) for assumption in report["assumes"])
@@ -32,3 +32,16 @@ def test_outputs_stay_the_same(shapewright, tmp_path, seed):
             if old.shape == new.shape and np.isfinite(old).all():
                 scale = np.abs(old).max(initial=1)
                 np.testing.assert_allclose(new, old, rtol=0, atol=1e-3 * scale, err_msg=str(sizes))
+
+
+def test_a_scan_keeps_the_declared_shapes_that_the_runtime_needs(shapewright, tmp_path):
+    model = onnx.parser.parse_model("""
+        <ir_version: 10, opset_import: ["": 18]>
+        main (float[n, 1, m] x) => (float[?, ?] y) {
+            rows = Squeeze(x)
+            y = Scan<num_scan_inputs = 1, body = turn (float[] row) => (float[?] new) { new = Neg(row) }>(rows)
+        }""")
+    onnx.save(model, path := tmp_path / "model.onnx")
+    shapewright("simplify", path, "-o", path)
+    x = np.arange(6, dtype=np.float32).reshape(2, 1, 3)
+    np.testing.assert_array_equal(session(path).run(None, {"x": x})[0], -x[:, 0])

@@ -82,7 +82,10 @@ def size_formula(g, x, depth):
         return g.scalar_size(size, x), size
     (a, left), (b, right) = size_formula(g, x, depth - 1), size_formula(g, x, g.rng.randrange(depth))
     if g.chance(0.3):
-        divisor, (op, rounding) = g.pick([2, 3, 4]), g.pick([("Floor", math.floor), ("Ceil", math.ceil), ("Identity", int)])
+        divisor, (op, rounding) = (
+            g.pick([2, 3, 4]),
+            g.pick([("Floor", math.floor), ("Ceil", math.ceil), ("Identity", int)]),
+        )
         quotient = g.node("Div", g.node("Cast", a, to=TensorProto.FLOAT), g.constant(divisor))
         return g.node("Cast", g.node(op, quotient), to=TensorProto.INT64), Size(rounding(n / divisor) for n in left)
     if g.chance(0.15):
@@ -114,7 +117,8 @@ def casts(g, x):
     name = x.name
     for to in [*(g.pick([TensorProto.FLOAT, TensorProto.DOUBLE, *lossy]) for _ in range(2)), TensorProto.FLOAT]:
         name = g.node("Cast", name, to=to)
-    return x.moved(name)
+    # ONNX Runtime removes Casts that cancel, and forgets the subgraphs that use them.
+    return x.moved(g.node("Identity", name))
 
 
 @step(2)
@@ -141,7 +145,9 @@ def nearly(g, number):
 def activation(g, x):
     kind = g.pick(["erf", "tanh", "hard", "swish", "power"])
     if kind == "power":
-        return Tensor(g.node("Pow", g.node("Add", g.node("Abs", x), g.constant(1)), g.constant(g.pick([1, 2, 0.5, -1]))), x.shape)
+        return Tensor(
+            g.node("Pow", g.node("Add", g.node("Abs", x), g.constant(1)), g.constant(g.pick([1, 2, 0.5, -1]))), x.shape
+        )
     if kind == "swish":
         return Tensor(g.node("Mul", x, g.node("Sigmoid", x)), x.shape)
     if kind == "hard":

@@ -225,7 +225,9 @@ class Builder:
                 consumed.add(x.name)
         results = [x for x in self.tensors[first:] if x.name not in consumed or self.chance(0.08)]
         results = {x.name: x.rank for x in results or self.tensors[-1:]}
-        outputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, [None] * rank) for name, rank in results.items()]
+        outputs = [
+            helper.make_tensor_value_info(name, TensorProto.FLOAT, [None] * rank) for name, rank in results.items()
+        ]
         graph = helper.make_graph(self.nodes, "random", self.inputs, outputs, self.initializers)
         imports = [helper.make_opsetid("", self.opset), helper.make_opsetid("local", 1)]
         return helper.make_model(graph, opset_imports=imports, functions=self.functions, ir_version=10)

@@ -106,7 +106,11 @@ def scan(g, x):
     courses = {"scan_input_axes": [axis], "scan_output_axes": [stack_axis]}
     courses |= {f"scan_{side}_directions": [g.pick([0, 1])] for side in ("input", "output")}
     last, stacked = g.node("Scan", first, x, body=body, num_scan_inputs=1, results=2, **courses)
-    return Tensor(last, shape) if g.chance() else Tensor(stacked, [*shape[:stack_axis], x.shape[axis], *shape[stack_axis:]])
+    return (
+        Tensor(last, shape)
+        if g.chance()
+        else Tensor(stacked, [*shape[:stack_axis], x.shape[axis], *shape[stack_axis:]])
+    )
 
 
 @step(1)

@@ -90,7 +90,10 @@ def window(g, x):
     kernel, strides = [g.pick([1, 2, 3]) for _ in range(count)], [g.pick([1, 1, 2]) for _ in range(count)]
     pads = [g.rng.randrange(min(size, 2)) for size in kernel * 2]
     attributes, operands, width = {"kernel_shape": kernel, "strides": strides, "pads": pads}, [], channels
-    spans = [(size, k - pads[i] - pads[i + count], strides[i]) for i, (size, k) in enumerate(zip(x.shape[2:], kernel, strict=True))]
+    spans = [
+        (size, k - pads[i] - pads[i + count], strides[i])
+        for i, (size, k) in enumerate(zip(x.shape[2:], kernel, strict=True))
+    ]
     if op == "ConvTranspose":
         sizes = [(size - 1) * stride + reach for size, reach, stride in spans]
     elif op == "Conv" and g.chance(0.2):

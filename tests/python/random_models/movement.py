@@ -41,7 +41,9 @@ def split_axis(g, x):
     factor = g.pick([f for f in [ONE, Size.of(2), Size.of(3), *known] if min(f) and size // f * f == size])
     rest = g.node("Div", g.scalar_size(size, x), g.scalar_size(factor, x))
     order = g.pick([1, -1])
-    entries, shape = ([*x.shape[:axis], *[part, factor][::order], *x.shape[axis + 1 :]] for part in (rest, size // factor))
+    entries, shape = (
+        [*x.shape[:axis], *[part, factor][::order], *x.shape[axis + 1 :]] for part in (rest, size // factor)
+    )
     return reshape_to(g, x, entries, shape)
 
 
@@ -249,7 +251,7 @@ def through_sequence(g, x):
     if not x.rank or not min(x.shape[axis := g.axis(x)]):
         return None
     if g.chance():
-        items = [x, g.like(x.shape, x), g.like(x.shape, x)]
+        items = [x, g.node("Neg", x), g.node("Abs", x)]
         sequence = g.node("SequenceConstruct", *items[:2])
         sequence = g.node("SequenceInsert", sequence, items[2], *g.pick([[], [g.ints(0)], [g.ints(-1)]]))
         shape, count = x.shape, Size.of(3)
