@@ -5,7 +5,7 @@ import json
 import numpy as np
 import onnx
 import pytest
-from random_models import generate, runs, seeds
+from random_models import RUNTIME_ERRORS, generate, runs, seeds
 from reference import evaluate, session
 
 
@@ -24,7 +24,7 @@ def test_outputs_stay_the_same(shapewright, tmp_path, seed):
         assumed = all(evaluate(assumption["condition"], sizes) for assumption in report["assumes"])
         try:
             actual = simplified.run(None, inputs)
-        except Exception as error:
+        except RUNTIME_ERRORS as error:
             pytest.fail(f"it no longer runs at {sizes}, where the assumptions are {assumed}: {error}")
         for old, new in zip(expected, actual, strict=True):
             if assumed:

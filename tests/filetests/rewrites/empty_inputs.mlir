@@ -45,3 +45,21 @@ func.func @f(%x: tensor<6 x a x c x f32>) {
   return %y
 }
 // assumes: c >= 1
+
+// -----
+
+// RUN: simplify
+// The formula runs where `n` is 0, and an InstanceNormalization does not.
+opset 17
+func.func @f(%x: tensor<1 x 4 x n x f32>) {
+  %epsilon = onnx.Constant dense<0.25> : tensor<f32>
+  %mean = "onnx.ReduceMean"(%x) {axes = [2]}
+  %centered = "onnx.Sub"(%x, %mean)
+  %squares = "onnx.Mul"(%centered, %centered)
+  %variance = "onnx.ReduceMean"(%squares) {axes = [2]}
+  %padded = "onnx.Add"(%variance, %epsilon)
+  %deviation = "onnx.Sqrt"(%padded)
+  %y = "onnx.Div"(%centered, %deviation)
+  return %y
+}
+// unchanged

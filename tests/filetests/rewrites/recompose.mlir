@@ -201,8 +201,9 @@ func.func @f(%x: tensor<n x s x 3 x f32>) {
 
 // -----
 
-// Over an axis of unknown size it is an InstanceNormalization. The gain may be computed.
-func.func @f(%x: tensor<n x 2 x t x f32>, %g: tensor<1 x 2 x 1 x f32>) {
+// Over an axis of unknown but positive size it is an InstanceNormalization. The gain may be computed.
+func.func @f(%past: tensor<n x 2 x t x f32>, %last: tensor<n x 2 x 1 x f32>, %g: tensor<1 x 2 x 1 x f32>) {
+  %x = "onnx.Concat"(%past, %last) {axis = 2}
   %axes = onnx.Constant dense<[2]> : tensor<1xi64>
   %two = onnx.Constant dense<2.0> : tensor<f32>
   %eps = onnx.Constant dense<0.001> : tensor<f32>
@@ -216,10 +217,11 @@ func.func @f(%x: tensor<n x 2 x t x f32>, %g: tensor<1 x 2 x 1 x f32>) {
   %y = "onnx.Mul"(%q, %g)
   return %y
 }
-//> %constant_14 = onnx.Constant dense<[0.0, 0.0]> : tensor<2xf32>
-//> %constant_16 = onnx.Constant dense<[0, 2]> : tensor<2xi64>
-//> %Squeeze_17 = "onnx.Squeeze"(%g, %constant_16)
-//> %y = "onnx.InstanceNormalization"(%x, %Squeeze_17, %constant_14) {epsilon = 0.001}
+//> %constant_16 = onnx.Constant dense<[0.0, 0.0]> : tensor<2xf32>
+//> %constant_18 = onnx.Constant dense<[0, 2]> : tensor<2xi64>
+//> %x = "onnx.Concat"(%past, %last) {axis = 2}
+//> %Squeeze_19 = "onnx.Squeeze"(%g, %constant_18)
+//> %y = "onnx.InstanceNormalization"(%x, %Squeeze_19, %constant_16) {epsilon = 0.001}
 //> return %y
 
 // -----

@@ -63,7 +63,9 @@ fn recompose_normalization(patch: &mut Patch, node: NodeId) -> Option<()> {
     }
     let sizes: Option<Vec<usize>> =
         shape[axis..].iter().map(|size| size.as_size().filter(|&size| size > 0)).collect();
-    let channels = shape.get(1).and_then(|size| size.as_size()).filter(|&count| count > 0 && axis == 2);
+    // ONNX Runtime crashes on an InstanceNormalization over no positions.
+    let has_instances = axis == 2 && shape[axis..].iter().all(|&size| patch.dims().is_le(1, size));
+    let channels = shape.get(1).and_then(|size| size.as_size()).filter(|&count| count > 0 && has_instances);
     let (op, x, sizes) = match (relative_to(patch, centered, ReduceMean, &axes), sizes) {
         (None, sizes) => (RMSNormalization, centered, sizes?),
         (Some(x), Some(sizes)) if axes.len() == 1 || channels.is_none() => (LayerNormalization, x, sizes),
