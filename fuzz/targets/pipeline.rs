@@ -1,5 +1,6 @@
 //! What the commands do to a model that has been read. The mutation test shares it.
 
+use shapewright::explain::explain_value;
 use shapewright::ir::onnx;
 use shapewright::ir::text::Style;
 use shapewright::rewrite::{SimplifyError, SimplifyOptions, simplify};
@@ -13,7 +14,12 @@ pub fn exercise(mut model: Model) -> bool {
     for cond in requirements.chain(analysis.assumptions().into_iter().map(|assumption| assumption.cond)) {
         analysis.dims.show_cond(&cond);
     }
-    // EXPLAIN
+    analysis.only_sizes(&model);
+    for output in model.graph.outputs(model.main).take(4) {
+        for step in explain_value(&model, &analysis, output).steps {
+            step.describe(&model.graph, &analysis.dims);
+        }
+    }
     match simplify(&mut model, analysis, &SimplifyOptions::default()) {
         Ok(_) => {}
         Err(error @ SimplifyError::Unsound(_)) => panic!("{error}"),

@@ -30,6 +30,8 @@ pub enum Command {
     Check(commands::check::Arguments),
     /// Count parameters, arithmetic and memory, as formulas or at given sizes
     Cost(commands::cost::Arguments),
+    /// Say how each size of a tensor arose, or why it is unknown
+    Explain(commands::explain::Arguments),
     /// Run a model on given or random inputs
     Run(commands::run::Arguments),
     /// Run two models on the same inputs, and say where they differ
@@ -45,6 +47,7 @@ impl Command {
             Self::Simplify(arguments) => &arguments.model,
             Self::Check(arguments) => &arguments.model,
             Self::Cost(arguments) => &arguments.model,
+            Self::Explain(arguments) => &arguments.model,
             Self::Run(arguments) => &arguments.model,
             Self::Compare(arguments) => &arguments.model,
             Self::Print(arguments) => &arguments.model,

@@ -29,6 +29,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Simplify(arguments) => commands::simplify::run(arguments),
         Command::Check(arguments) => commands::check::run(arguments),
         Command::Cost(arguments) => commands::cost::run(arguments),
+        Command::Explain(arguments) => commands::explain::run(arguments),
         Command::Run(arguments) => commands::run::run(arguments),
         Command::Compare(arguments) => commands::compare::run(arguments),
         Command::Print(arguments) => commands::print::run(arguments),

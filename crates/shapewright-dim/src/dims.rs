@@ -201,6 +201,16 @@ impl Dims {
         self.pool().range(dim)
     }
 
+    /// A formula without unknowns that `dim` is known not to exceed.
+    pub fn upper_bound(&self, dim: Dim) -> Option<Dim> {
+        let clauses = self.pool().knowledge.clauses().to_vec();
+        let bounds = clauses.into_iter().filter_map(|clause| match clause {
+            Cond::NonNegative(slack) => Some(self.resolve(self.add(slack, dim))),
+            _ => None,
+        });
+        bounds.into_iter().find(|&bound| self.is_exact(bound))
+    }
+
     /// 1 where `cond` holds and 0 elsewhere.
     pub fn indicator(&self, cond: &Cond) -> Dim {
         self.pool().indicator(cond)

@@ -74,6 +74,10 @@ impl Knowledge {
         self.bounds.get(&primitive).copied().unwrap_or(Range::ALL)
     }
 
+    pub fn clauses(&self) -> &[Cond] {
+        &self.clauses
+    }
+
     fn recent_clauses(&self) -> &[Cond] {
         &self.clauses[self.clauses.len().saturating_sub(8 * REVISITED)..]
     }

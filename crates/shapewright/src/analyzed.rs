@@ -8,10 +8,11 @@ use shapewright_ir::onnx::{self, Encoded, SaveOptions, Saved};
 use shapewright_ir::text::Listing;
 use shapewright_ir::{Model, OpKind, ValueId};
 
+use crate::explain::{Explanation, explain};
 use crate::infer::{Annotation, ShapeRules, UsageError};
 use crate::rewrite::{self, SimplifyError, SimplifyOptions, operator_counts};
 use crate::run::{self, CompareOptions, Comparison, RunError, Runner};
-use crate::{Analysis, Diagnostic, Fact, InputSizes, analyze};
+use crate::{Analysis, Diagnostic, Fact, InputSizes};
 
 /// Why a step did not succeed.
 #[derive(Debug, thiserror::Error)]
@@ -97,8 +98,7 @@ impl Analyzed {
     }
 
     fn at_sizes(mut model: Model, sizes: &InputSizes) -> Result<Self, Error> {
-        sizes.apply(&mut model)?;
-        let analysis = analyze(&mut model);
+        let analysis = sizes.analyze(&mut model)?;
         Ok(Self { model, analysis, source: None })
     }
 
@@ -148,6 +148,11 @@ impl Analyzed {
         let graph = &self.model.graph;
         let value = graph.values(self.model.main).find(|&value| graph[value].name == name)?;
         Some(self.analysis.fact(value))
+    }
+
+    /// How each size of the tensor of this name arose. The model may be invalid.
+    pub fn explain(&self, name: &str) -> Result<Explanation, Error> {
+        Ok(explain(&self.model, &self.analysis, name)?)
     }
 
     /// Writes every tensor's type and shape into the model.

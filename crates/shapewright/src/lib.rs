@@ -2,7 +2,9 @@
 
 mod analyzed;
 pub mod cost;
+pub mod devices;
 mod diagnostic;
+pub mod explain;
 pub mod fact;
 mod files;
 pub mod infer;

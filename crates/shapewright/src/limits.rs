@@ -25,3 +25,7 @@ pub const MAX_FOLDED_LOOP_STEPS: u64 = 200_000;
 /// The most steps for the loops of a model, in all. A step is a visit to a node in a loop's body,
 /// or a thousand elements computed there.
 pub const MAX_LOOP_STEPS: u64 = 1_000_000;
+
+/// The most steps of an explanation whose sources are traced, and the most sources of one step.
+pub const MAX_EXPLAINED_STEPS: usize = 10_000;
+pub const MAX_EXPLAINED_SOURCES: usize = 64;

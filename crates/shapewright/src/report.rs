@@ -1,8 +1,10 @@
 //! Results as JSON: what `--json` prints, and what the Python package is given.
 
 use serde_json::{Value, json};
+use shapewright_dim::{Dim, Dims};
 use shapewright_ir::ValueId;
 
+use crate::explain::{Cause, Explanation, Part};
 use crate::run::{Comparison, Difference, Trial, Verdict};
 use crate::{Analyzed, Diagnostic, Error, Simplification, node_name};
 
@@ -25,12 +27,15 @@ pub fn tensors<'a>(subject: &Analyzed, tensors: impl Iterator<Item = (&'a str, V
     let d = &subject.analysis.dims;
     let entry = |(name, value)| {
         let fact = subject.analysis.fact(value);
-        let size =
-            |&dim: &crate::dim::Dim| dim.as_const().map_or_else(|| Value::from(d.show(dim)), Value::from);
-        let shape: Option<Value> = fact.dims().map(|shape| shape.iter().map(size).collect());
+        let shape: Option<Value> = fact.dims().map(|shape| shape.iter().map(|&dim| size(d, dim)).collect());
         json!({"name": name, "type": fact.show(d), "element": fact.elem.map(|elem| elem.name()), "shape": shape})
     };
     tensors.map(entry).collect()
+}
+
+/// A number, or a formula as text.
+fn size(d: &Dims, size: Dim) -> Value {
+    size.as_const().map_or_else(|| Value::from(d.show(size)), Value::from)
 }
 
 pub fn requirements(subject: &Analyzed) -> Value {
@@ -39,6 +44,73 @@ pub fn requirements(subject: &Analyzed) -> Value {
         json!({"condition": condition, "node": node_name(&subject.model.graph, requirement.node)})
     });
     entries.collect()
+}
+
+pub fn only_sizes(subject: &Analyzed) -> Value {
+    let graph = &subject.model.graph;
+    let entries = subject.analysis.only_sizes(&subject.model).into_iter().map(|only| {
+        json!({
+            "input": graph[only.input].name.as_str(),
+            "axis": only.axis,
+            "name": only.name.as_str(),
+            "size": only.size,
+            "or_empty": only.or_empty,
+            "node": node_name(graph, only.node),
+        })
+    });
+    entries.collect()
+}
+
+pub fn explanation(subject: &Analyzed, explanation: &Explanation) -> Value {
+    let (graph, d) = (&subject.model.graph, &subject.analysis.dims);
+    let size = |size| self::size(d, size);
+    let with_part = |mut entry: Value, part| {
+        match part {
+            Part::Axis(axis) => entry["axis"] = axis.into(),
+            Part::Element(index) => entry["element"] = index.into(),
+            Part::Shape => {}
+        }
+        entry
+    };
+    let steps = explanation.steps.iter().map(|step| {
+        let (cause, reason) = match step.cause {
+            Cause::Input(_) => ("input", None),
+            Cause::Constant => ("constant", None),
+            Cause::Node(_) => ("node", None),
+            Cause::Unknown(_, reason) => ("unknown", Some(reason)),
+        };
+        let [least, most] = step.bounds(d).map(|bound| bound.map(size));
+        let entry = json!({
+            "size": step.size.map(size),
+            "tensor": graph[step.place.value].name.as_str(),
+            "cause": cause,
+            "node": step.node().map(|node| node_name(graph, node)),
+            "applied_by": step.applied_by.map(|node| node_name(graph, node)),
+            "reason": reason,
+            "min": least,
+            "max": most,
+            "text": step.describe(graph, d),
+            "sources": step.sources,
+        });
+        with_part(entry, step.place.part)
+    });
+    let devices = explanation.placements.iter().map(|placement| {
+        json!({
+            "node": node_name(graph, placement.node),
+            "configuration": placement.configuration,
+            "device": placement.device,
+            "name": placement.device_name,
+            "shape": placement.shape.iter().copied().map(size).collect::<Value>(),
+        })
+    });
+    let sizes = explanation.parts.iter().map(|&(part, step)| with_part(json!({"step": step}), part));
+    let tensor = [(graph[explanation.value].name.as_str(), explanation.value)];
+    json!({
+        "tensor": tensors(subject, tensor.into_iter())[0],
+        "sizes": sizes.collect::<Value>(),
+        "steps": steps.collect::<Value>(),
+        "devices": devices.collect::<Value>(),
+    })
 }
 
 pub fn assumptions(subject: &Analyzed) -> Value {

@@ -14,16 +14,24 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let session = Session::open(&arguments.model)?;
     let (graph, analysis) = (&session.model.graph, &session.analysis);
-    let requirements = analysis.requirements();
     if arguments.model.json {
-        present::print_json(&session.json(json!({"requires": report::requirements(&session)})));
+        let (requires, only_sizes) = (report::requirements(&session), report::only_sizes(&session));
+        present::print_json(&session.json(json!({"requires": requires, "only_sizes": only_sizes})));
     } else if analysis.is_valid() {
         let mut summary = Summary::default();
         summary.interface(&session);
-        let rows = requirements.iter().map(|requirement| {
+        let rows = analysis.requirements().into_iter().map(|requirement| {
             [analysis.dims.show_cond(&requirement.cond), describe_node(graph, requirement.node)]
         });
         summary.section("Requires", rows);
+        let rows = analysis.only_sizes(&session.model).into_iter().map(|only| {
+            [
+                format!("axis {} of `{}`", only.axis, graph[only.input].name),
+                format!("`{}` must be {}{}", only.name, only.size, if only.or_empty { " or 0" } else { "" }),
+                describe_node(graph, only.node),
+            ]
+        });
+        summary.section("Declared dynamic, but works at one size only", rows);
         summary.section("Assumes", present::assumption_rows(&session));
         summary.line(format!("The model is valid. Checked in {}.", present::elapsed(&session)));
         summary.print();

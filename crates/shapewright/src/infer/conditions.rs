@@ -1,10 +1,10 @@
 //! The conditions on sizes that nodes impose, and those that stated shapes rest on.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use shapewright_dim::{Cond, Dim, SymbolKind};
-use shapewright_ir::NodeId;
+use shapewright_ir::{Model, Name, NodeId, ValueId};
 
-use super::{Analysis, Engine};
+use super::{Analysis, Engine, named_inputs};
 use crate::Diagnostic;
 use crate::ops::Infer;
 
@@ -21,6 +21,19 @@ pub struct Assumption {
     pub cond: Cond,
     pub node: NodeId,
     pub reason: &'static str,
+}
+
+/// An axis of an input that is declared as dynamic, although the model works at one size only.
+#[derive(Clone, Debug)]
+pub struct OnlySize {
+    pub input: ValueId,
+    pub axis: usize,
+    pub name: Name,
+    pub size: i64,
+    /// Whether the model may also run when the axis is empty.
+    pub or_empty: bool,
+    /// The last node whose requirement is about it.
+    pub node: NodeId,
 }
 
 /// Why a requirement cannot be met, beyond what the rule says.
@@ -120,18 +133,50 @@ impl Analysis {
             parts.filter(|part| self.is_exact(&part.cond) && seen.insert(part.cond.clone())).collect();
         // Each was simplified under those before it, so only later ones can still imply it.
         kept.reverse();
-        d.from_scratch(|| {
-            kept.retain(|requirement| {
-                let needed = !d.simplify(&requirement.cond).is_true();
-                d.assume(&requirement.cond);
-                needed
-            });
-        });
+        d.from_scratch(|| self.drop_implied(&mut kept, |requirement| &requirement.cond));
         kept.reverse();
         kept
     }
 
-    /// What the stated shapes rest on, beyond the requirements.
+    /// The dynamic axes of the inputs that the requirements leave no choice for.
+    pub fn only_sizes(&self, model: &Model) -> Vec<OnlySize> {
+        let (d, mut last) = (&self.dims, FxHashMap::default());
+        for requirement in self.requirements() {
+            let symbols = requirement.cond.dims().into_iter().flat_map(|dim| d.symbols(dim));
+            last.extend(symbols.map(|symbol| (d.symbol_name(symbol), requirement.node)));
+        }
+        let only_size = |input: ValueId, axis: usize, name: Name| {
+            let (node, dim) = (*last.get(&name)?, d.find_input(&name)?);
+            let (always, scope) = (d.resolve(dim).as_const(), d.open_scope());
+            let unless_empty = d.assume(&d.ge(dim, 1)).then(|| d.resolve(dim).as_const()).flatten();
+            d.close_scope(scope);
+            Some(OnlySize {
+                input,
+                axis,
+                name,
+                size: always.or(unless_empty)?,
+                or_empty: always.is_none(),
+                node,
+            })
+        };
+        let axes = named_inputs(model).into_iter().flat_map(|(input, names)| {
+            names.into_iter().enumerate().filter_map(move |(axis, name)| Some((input, axis, name?)))
+        });
+        axes.filter_map(|(input, axis, name)| only_size(input, axis, name)).collect()
+    }
+
+    /// Drops the conditions that follow from those before them.
+    fn drop_implied<T>(&self, items: &mut Vec<T>, cond: impl Fn(&T) -> &Cond) {
+        let (d, scope) = (&self.dims, self.dims.open_scope());
+        items.retain(|item| {
+            let needed = !d.simplify(cond(item)).is_true();
+            d.assume(cond(item));
+            needed
+        });
+        d.close_scope(scope);
+    }
+
+    /// What the stated shapes rest on, beyond the requirements and without any that follow from the others.
     pub fn assumptions(&self) -> Vec<Assumption> {
         let (mut distinct, mut seen) = (FxHashSet::default(), FxHashSet::default());
         let mut kept = Vec::new();
@@ -144,6 +189,10 @@ impl Analysis {
                     kept.push(Assumption { cond: cond.clone(), ..*assumption });
                 }
             }
+        }
+        for _ in ["forwards", "backwards"] {
+            self.drop_implied(&mut kept, |assumption| &assumption.cond);
+            kept.reverse();
         }
         kept
     }

@@ -30,7 +30,7 @@ impl InputSizes {
         self.shapes.is_empty() && self.dims.is_empty()
     }
 
-    /// Rewrites the declared types of the inputs.
+    /// Rewrites the declared types of the inputs. [`InputSizes::analyze`] also checks the sizes.
     pub fn apply(&self, model: &mut Model) -> Result<(), UsageError> {
         let mut freed = false;
         for (name, sizes) in &self.shapes {
@@ -118,7 +118,7 @@ pub(crate) fn listing<'a>(what: &str, names: impl Iterator<Item = &'a Name>) -> 
     }
 }
 
-fn extents_mut(ty: &mut Option<Arc<Type>>) -> &mut [Extent] {
+pub(super) fn extents_mut(ty: &mut Option<Arc<Type>>) -> &mut [Extent] {
     match ty.as_mut().map(Arc::make_mut) {
         Some(Type { kind: TypeKind::Tensor { shape: Some(shape), .. }, .. }) => shape,
         _ => &mut [],

@@ -9,6 +9,7 @@ mod engine;
 mod evaluate;
 mod execute;
 mod input_sizes;
+mod refusal;
 mod signature;
 mod structure;
 
@@ -18,7 +19,7 @@ use shapewright_ir::{Attribute, Model, NodeId, ValueId};
 
 pub use annotate::Annotation;
 pub(crate) use call::Trial;
-pub use conditions::{Assumption, Requirement};
+pub use conditions::{Assumption, OnlySize, Requirement};
 pub use custom::{CustomNode, ShapeRules};
 pub(crate) use engine::{Effort, Engine, Frame, initializer_fact};
 pub use input_sizes::{InputSizes, UsageError};
@@ -102,6 +103,9 @@ fn analyze_trusting(model: &mut Model, trust: claims::Trust, is_cautious: bool) 
     };
     analysis.findings.diagnostics.extend(stale);
     analysis.report_unknown_operators(model);
+    let sharding = crate::devices::check(model, &analysis);
+    analysis.findings.diagnostics.extend(sharding);
+    crate::explain::name_origins(model, &mut analysis);
     analysis
 }
 

@@ -131,7 +131,6 @@ impl Round {
     }
 
     fn survey(model: &Model) -> Self {
-        const DEVICE_CONFIGURATIONS: u32 = 10;
         const QUANTIZATION_ANNOTATION: u32 = 14;
         let (graph, mut round) = (&model.graph, Self::default());
         let nodes = graph.nodes_within(model.main).collect_vec();
@@ -144,7 +143,7 @@ impl Round {
             if model.opsets.schema(graph[node].op).is_some_and(|schema| !schema.standard) {
                 round.nonstandard.insert(graph[node].op);
             }
-            if graph[node].extra.fields(DEVICE_CONFIGURATIONS).next().is_some() {
+            if crate::devices::is_annotated(&graph[node]) {
                 round.pinned.extend(graph[node].used_values().chain(graph[node].results()));
             }
         }

@@ -10,6 +10,7 @@ use smol_str::format_smolstr;
 use super::Rewrite;
 use super::driver::Progress;
 use crate::describe_node;
+use crate::devices::is_annotated;
 
 /// Functions that each call the next one twice would otherwise fill the memory.
 const MAX_INLINED_NODES: usize = 1 << 21;
@@ -56,6 +57,8 @@ pub(super) fn inline(model: &mut Model, progress: &mut Progress, remarks: &mut V
             Some(format!("inlining has made {MAX_INLINED_NODES} nodes already"))
         } else if gives_omitted_argument(model, call, function) {
             Some("it returns an argument that is left out".into())
+        } else if is_annotated(node) {
+            Some("a call has device annotations".into())
         } else {
             conflicts.entry(function.body).or_insert_with(|| import(model, &library, function).err()).clone()
         };
@@ -84,6 +87,9 @@ fn gives_omitted_argument(model: &Model, call: NodeId, function: &Function) -> b
 fn import(model: &mut Model, library: &Library, function: &Function) -> Result<(), String> {
     let mut opsets = model.opsets.clone();
     for node in model.graph.nodes_within(function.body).map(|node| &model.graph[node]) {
+        if is_annotated(node) {
+            return Err("its device annotations refer to the names in its body".into());
+        }
         let Some(own) = function.opsets.version(node.domain()) else { continue };
         let Some(outer) = opsets.version(node.domain()) else {
             opsets.set(node.domain(), own);

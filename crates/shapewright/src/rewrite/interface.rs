@@ -89,16 +89,8 @@ fn remove_unused_nodes(graph: &mut Graph, main: RegionId) {
 /// The tensor of this name in the main graph, with the type to declare for it.
 fn find_tensor(model: &Model, analysis: &Analysis, name: &str) -> Result<(ValueId, Arc<Type>), UsageError> {
     let (graph, d) = (&model.graph, &analysis.dims);
-    let Some(value) = graph.values(model.main).find(|&value| graph[value].name == name) else {
-        let names = graph.values(model.main).map(|value| graph[value].name.as_str());
-        let nearest = names
-            .k_smallest_by_key(5, |other| strsim::levenshtein(name, other))
-            .map(|name| format!("`{name}`"))
-            .join(", ");
-        return Err(UsageError(format!(
-            "the main graph has no tensor `{name}`; the nearest names are {nearest}"
-        )));
-    };
+    let value =
+        crate::explain::find_value(graph, &graph.values(model.main).collect_vec(), name, "the main graph")?;
     let size = &mut |dim: Dim| dim.as_const().map_or_else(|| Size::Named(d.show(dim).into()), Size::Fixed);
     let ty = analysis
         .fact(value)
