@@ -349,7 +349,7 @@ impl Driver<'_> {
                 graph[node].name = graph[root].name.clone();
             }
         }
-        if let Some((from, to)) = graph[old].producer().zip(graph[new].producer()).filter(|_| !is_new) {
+        if let Some((from, to)) = graph[old].producer().zip(graph[new].producer()) {
             for wanted in [Trait::FeedsQuantizer, Trait::FeedsComputation]
                 .into_iter()
                 .filter(|&wanted| self.round.has(from, wanted))
