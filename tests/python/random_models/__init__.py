@@ -12,7 +12,7 @@ from onnx import helper, numpy_helper
 from onnxruntime.capi import onnxruntime_pybind11_state as errors
 from reference import session
 
-from . import arithmetic, control, layers, movement  # noqa: F401 (they register their steps)
+from . import arithmetic, control, idioms, layers, movement  # noqa: F401 (they register their steps)
 from .builder import SAMPLES, Builder
 
 RUNTIME_ERRORS = (errors.Fail, errors.InvalidArgument, errors.RuntimeException)
