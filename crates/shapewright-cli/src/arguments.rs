@@ -17,7 +17,15 @@ use crate::commands;
 )]
 pub struct Arguments {
     #[command(subcommand)]
-    pub command: Command,
+    pub action: Action,
+}
+
+#[derive(Subcommand)]
+pub enum Action {
+    #[command(flatten)]
+    OnModel(Box<Command>),
+    /// Print the script with which a shell completes this command
+    Completions(commands::completions::Arguments),
 }
 
 #[derive(Subcommand)]
@@ -40,6 +48,16 @@ pub enum Command {
     Print(commands::print::Arguments),
 }
 
+impl Arguments {
+    /// `None` for a command that reads no model.
+    pub fn model(&self) -> Option<&ModelArguments> {
+        match &self.action {
+            Action::OnModel(command) => Some(command.model()),
+            Action::Completions(_) => None,
+        }
+    }
+}
+
 impl Command {
     pub fn model(&self) -> &ModelArguments {
         match self {
@@ -55,7 +73,7 @@ impl Command {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct ModelArguments {
     /// The model to read: ONNX, or text if its name ends in .mlir
     #[arg(value_name = "MODEL")]

@@ -12,13 +12,17 @@ use std::ffi::OsString;
 use clap::Parser;
 
 pub use arguments::Arguments;
-use arguments::Command;
+use arguments::{Action, Command};
 pub use session::{Failure, Session};
 
 /// Runs the command with these arguments, the first of which is its own name. Gives the exit status.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let command = match Arguments::try_parse_from(arguments) {
-        Ok(arguments) => arguments.command,
+        Ok(Arguments { action: Action::OnModel(command) }) => *command,
+        Ok(Arguments { action: Action::Completions(arguments) }) => {
+            commands::completions::run(&arguments);
+            return 0;
+        }
         Err(error) => {
             let _ = error.print();
             return if error.use_stderr() { Failure::USAGE } else { 0 };

@@ -1,6 +1,7 @@
 //! Verifies ONNX models, gives every tensor a shape formula, and simplifies them.
 
 mod analyzed;
+pub mod compat;
 pub mod cost;
 pub mod devices;
 mod diagnostic;

@@ -1,8 +1,10 @@
 pub mod check;
 pub mod compare;
+pub mod completions;
 pub mod cost;
 pub mod explain;
 pub mod infer;
+pub mod onnxsim;
 pub mod print;
 pub mod run;
 pub mod simplify;

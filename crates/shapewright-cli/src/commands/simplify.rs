@@ -7,13 +7,13 @@ use shapewright::rewrite::{Rewrite, SimplifyOptions};
 use shapewright::run::{CompareOptions, Verdict};
 use shapewright::{Verification, report};
 
-use super::compare;
+use super::{compare, onnxsim};
 use crate::arguments::ModelArguments;
 use crate::present::{self, Summary};
 use crate::session::{Failure, Session};
 
 #[derive(clap::Args)]
-#[command(mut_arg("path", |path| path.required(false).required_unless_present("list_rewrites").default_value_if("list_rewrites", "true", "-")))]
+#[command(mut_arg("path", |path| path.index(1).required(false).required_unless_present("list_rewrites").default_value_if("list_rewrites", "true", "-")))]
 pub struct Arguments {
     #[command(flatten)]
     pub model: ModelArguments,
@@ -47,16 +47,19 @@ pub struct Arguments {
     max_rewrites: Option<usize>,
 
     /// Compare the result with the original on N sets of random inputs, and write it only if they match
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    #[arg(long, value_name = "N", group = "checked", value_parser = clap::value_parser!(u16).range(1..))]
     verify: Option<u16>,
 
     /// The relative difference that --verify allows [default: 1e-4, or 1e-2 in half precision]
-    #[arg(long, requires = "verify", value_parser = compare::parse_tolerance)]
+    #[arg(long, requires = "checked", value_parser = compare::parse_tolerance)]
     tolerance: Option<f64>,
 
     /// List the rewrites, and do nothing else
     #[arg(long)]
     list_rewrites: bool,
+
+    #[command(flatten)]
+    onnxsim: onnxsim::Arguments,
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
@@ -64,13 +67,16 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         list_rewrites(arguments.model.json);
         return Ok(());
     }
-    let mut session = Session::open_valid(&arguments.model)?;
+    let (onnxsim, mut model) = (&arguments.onnxsim, arguments.model.clone());
+    model.shape.extend_from_slice(onnxsim.shapes());
+    let output = arguments.output.as_ref().or(onnxsim.out.as_ref());
+    let mut session = Session::open_valid(&model)?;
     let bytes_before: u64 =
         session.model.files.iter().filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum();
     let analyzed = &mut session.analyzed;
     analyzed.analysis = std::mem::take(&mut analyzed.analysis).into_cautious(&mut analyzed.model);
     let (assumptions, assumptions_json) = (present::assumption_rows(&session), report::assumptions(&session));
-    let options = SimplifyOptions {
+    let mut options = SimplifyOptions {
         unroll: arguments.unroll.unwrap_or(0),
         skip: arguments.skip.clone(),
         max_rewrites: arguments.max_rewrites,
@@ -79,20 +85,22 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         outputs: arguments.outputs.clone(),
         ..SimplifyOptions::default()
     };
-    let verification = arguments.verify.map(|trials| Verification {
+    onnxsim.add_to(&mut options)?;
+    let trials = arguments.verify.or(onnxsim.check_n).filter(|&trials| trials > 0);
+    let verification = trials.map(|trials| Verification {
         compare: CompareOptions {
             trials: trials.into(),
             tolerance: arguments.tolerance,
             ..Default::default()
         },
-        ..Verification::default()
+        sizes: onnxsim.test_sizes(),
     });
     let simplified = session.simplify(&options, verification.as_ref())?;
     let (before, after, comparison) = (&simplified.before, &simplified.after, &simplified.comparison);
     if let Some(failed) = comparison.as_ref().filter(|comparison| comparison.verdict != Verdict::Same) {
         return compare::report(&session, failed, Some("nothing was written"));
     }
-    let saved = arguments.output.as_ref().map(|path| session.save(path)).transpose()?;
+    let saved = output.map(|path| session.save_as(path, onnxsim.storage())).transpose()?;
     let total = |counts: &BTreeMap<String, usize>| counts.values().sum::<usize>();
 
     if arguments.model.json {
@@ -120,7 +128,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     simplified.stopped_after.into_iter().for_each(|last| summary.line(format!("Stopped after {last}.")));
     comparison.iter().for_each(|comparison| compare::describe(comparison, &mut summary));
     summary.line(format!("Nodes: {} -> {}.", total(before), total(after)));
-    summary.line(match arguments.output.as_ref().zip(saved) {
+    summary.line(match output.zip(saved) {
         Some((path, saved)) => {
             let data = saved.data_file.map(|file| format!(" and {}", file.display())).unwrap_or_default();
             let [old, new] = [bytes_before, saved.bytes].map(present::bytes);

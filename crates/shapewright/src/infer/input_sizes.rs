@@ -14,7 +14,8 @@ use crate::Fact;
 /// Changes to the declared shapes of a model's inputs.
 #[derive(Clone, Debug, Default)]
 pub struct InputSizes {
-    /// A whole new shape for each of these inputs. An empty name stands for the only input.
+    /// A whole new shape for each of these inputs. An empty name stands for the only input, and
+    /// [`InputSizes::KEEP`] for the size that the model declares.
     pub shapes: Vec<(String, Vec<Size>)>,
     /// A size for each of these dimension names.
     pub dims: Vec<(String, i64)>,
@@ -26,6 +27,8 @@ pub struct InputSizes {
 pub struct UsageError(pub String);
 
 impl InputSizes {
+    pub const KEEP: Size = Size::Fixed(-1);
+
     pub fn is_empty(&self) -> bool {
         self.shapes.is_empty() && self.dims.is_empty()
     }
@@ -96,6 +99,11 @@ fn set_shape(model: &mut Model, name: &str, sizes: &[Size]) -> Result<bool, Usag
     else {
         return Err(UsageError(format!("the input `{name}` is not a tensor")));
     };
+    let declared = |axis: usize| shape.as_ref()?.get(axis).map(|extent| extent.size.clone());
+    let chosen = |(axis, size): (usize, &Size)| {
+        if *size == InputSizes::KEEP { declared(axis).unwrap_or(Size::Unknown) } else { size.clone() }
+    };
+    let sizes = &sizes.iter().enumerate().map(chosen).collect_vec();
     let changed = shape.as_ref().is_none_or(|shape| !shape.iter().map(|extent| &extent.size).eq(sizes));
     match shape {
         Some(shape) if shape.len() != sizes.len() => {

@@ -52,7 +52,7 @@ pub fn run(text: &str, command: &[&str]) -> Result<Observed, String> {
         let problems = vec![Problem { line, severity: "error", message, details: Vec::new() }];
         Ok(Observed { problems, ..Observed::default() })
     };
-    let session = match Session::read(arguments.command.model()) {
+    let session = match Session::read(arguments.model().ok_or("the command reads no model")?) {
         Ok(session) => session,
         Err(Failure::Syntax(error)) => return refused(Some(error.position().0 - 1), error.message),
         Err(Failure::Usage(message) | Failure::File(message)) => return refused(None, message),

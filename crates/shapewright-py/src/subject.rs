@@ -1,0 +1,218 @@
+//! The model that a call works on.
+
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use pyo3::types::{PyBytes, PyDict};
+use serde_json::{Value, json};
+use shapewright::infer::Annotation;
+use shapewright::ir::ValueId;
+use shapewright::ir::onnx::{SaveOptions, Storage};
+use shapewright::run::{Comparison, Draw};
+use shapewright::{Analyzed, Bytes, Error, ReadOptions, Verification, node_name, report};
+
+use crate::calls::{attempt, exception, exception_with, from_json, released};
+use crate::formula::{Condition, Pool};
+use crate::options::{self, Sizes};
+use crate::{rules, values};
+
+#[derive(FromPyObject)]
+pub enum Source {
+    Bytes(PyBackedBytes),
+    Path(PathBuf),
+}
+
+/// The mutex only makes it `Sync`: every method has it exclusively.
+#[pyclass(module = "shapewright._native")]
+pub struct Subject(Mutex<Analyzed>);
+
+impl Subject {
+    fn analyzed(&mut self) -> &mut Analyzed {
+        self.0.get_mut().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Runs `work` without the GIL. The exception for an invalid model has all of its diagnostics.
+    fn work<R: Send>(
+        &mut self,
+        py: Python,
+        work: impl FnOnce(&mut Analyzed) -> Result<R, Error> + Send,
+    ) -> PyResult<R> {
+        let subject = self.analyzed();
+        released(py, || work(subject))?.map_err(|error| {
+            let Error::Invalid(problem) = &error else { return exception(error) };
+            let mut all = subject.analysis.diagnostics().to_vec();
+            if !all.contains(problem) {
+                all.push((**problem).clone());
+            }
+            exception_with(&error, &report::diagnostics(subject, &all))
+        })
+    }
+
+    fn report<'py>(
+        &mut self,
+        py: Python<'py>,
+        work: impl FnOnce(&mut Analyzed) -> Result<Value, Error> + Send,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        from_json(py, &self.work(py, work)?)
+    }
+}
+
+fn comparison_report(comparison: &Comparison) -> Value {
+    let mut report = report::comparison(comparison);
+    report["failure"] = comparison.failure().into();
+    report
+}
+
+#[pymethods]
+impl Subject {
+    #[new]
+    fn new(py: Python, source: Source, sizes: Sizes, rules: rules::Callables) -> PyResult<Self> {
+        let options = ReadOptions { sizes: sizes.try_into()?, rules: rules::from_callables(rules) };
+        let read = || match source {
+            Source::Bytes(bytes) => Analyzed::from_bytes(Bytes::from_owner(bytes), &options),
+            Source::Path(path) => Analyzed::open(path, &options),
+        };
+        Ok(Self(attempt(py, read)?.into()))
+    }
+
+    fn require_valid(&mut self, py: Python) -> PyResult<()> {
+        self.work(py, |subject| subject.require_valid())
+    }
+
+    fn diagnostics<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let subject = self.analyzed();
+        from_json(py, &report::diagnostics(subject, subject.analysis.diagnostics()))
+    }
+
+    fn check<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        self.report(py, |subject| {
+            Ok(report::common(subject, json!({"requires": report::requirements(subject)})))
+        })
+    }
+
+    fn cost<'py>(
+        &mut self,
+        py: Python<'py>,
+        depth: Option<std::num::NonZeroUsize>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        self.report(py, |subject| {
+            let cost = shapewright::cost::measure(&subject.model);
+            Ok(report::common(subject, cost.to_json(depth.map(Into::into))))
+        })
+    }
+
+    fn annotate(&mut self, py: Python) -> PyResult<()> {
+        self.work(py, Analyzed::annotate)
+    }
+
+    /// As far as shapes are known, even if the model is invalid.
+    fn annotate_within_interface(&mut self, py: Python) -> PyResult<()> {
+        let Analyzed { model, analysis, .. } = self.analyzed();
+        released(py, move || {
+            let analysis: &mut _ = analysis;
+            analysis.annotate(model, Annotation::KeepInterface);
+        })
+    }
+
+    fn simplify<'py>(
+        &mut self,
+        options: &Bound<'py, PyDict>,
+        verification: Option<(Bound<PyDict>, Sizes)>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let (py, options) = (options.py(), options::simplify(options)?);
+        let runner = self.analyzed().runner().map_err(exception)?;
+        let verification = verification.map(|(compare, sizes)| {
+            PyResult::Ok(Verification {
+                compare: options::compare(&runner, &compare)?,
+                sizes: sizes.try_into()?,
+            })
+        });
+        let verification = verification.transpose()?;
+        self.report(py, |subject| {
+            let assumed = report::assumptions(subject);
+            let done = subject.simplify(&options, verification.as_ref())?;
+            let mut report = report::simplification(&done);
+            (report["assumes"], report["comparison"]) =
+                (assumed, done.comparison.as_ref().map(comparison_report).into());
+            Ok(report)
+        })
+    }
+
+    fn run<'py>(
+        &mut self,
+        inputs: &Bound<'py, PyDict>,
+        seed: u64,
+        draw: bool,
+    ) -> PyResult<Bound<'py, PyDict>> {
+        let py = inputs.py();
+        let inputs = values::inputs(&self.analyzed().runner().map_err(exception)?, inputs)?;
+        let outputs = self.work(py, |subject| {
+            let runner = subject.runner()?;
+            let inputs =
+                if draw { runner.complete(&inputs, Draw { seed, ..Draw::default() })? } else { inputs };
+            Ok(runner.run(&inputs, seed)?)
+        })?;
+        let named = PyDict::new(py);
+        for (name, data) in outputs {
+            named.set_item(name.as_str(), values::to_python(py, &data)?)?;
+        }
+        Ok(named)
+    }
+
+    fn compare<'py>(
+        &mut self,
+        other: &mut Self,
+        options: &Bound<'py, PyDict>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let wanted = options::compare(&self.analyzed().runner().map_err(exception)?, options)?;
+        let other = other.analyzed();
+        self.report(options.py(), move |subject| {
+            let other: &mut _ = other;
+            Ok(comparison_report(&subject.compare(other, &wanted)?))
+        })
+    }
+
+    fn save(&mut self, py: Python, path: PathBuf, external_data: bool) -> PyResult<()> {
+        let storage = if external_data { Storage::External(Storage::THRESHOLD) } else { Storage::Automatic };
+        self.work(py, |subject| subject.save(path, SaveOptions { storage, progress: None }).map(drop))
+    }
+
+    /// The weights go straight from where they are into the new object.
+    fn serialize<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
+        let encoded = self.work(py, |subject| subject.encode())?;
+        PyBytes::new_with(py, encoded.size(), |buffer| attempt(py, || Ok(encoded.write_to(buffer)?)))
+    }
+
+    /// The fields of a `shapewright.Model`, which takes the formulas with it. Nothing may follow.
+    fn take_shapes<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        let subject = &*self.analyzed();
+        let (graph, analysis) = (&subject.model.graph, &subject.analysis);
+        let (requirements, assumptions) = (analysis.requirements(), analysis.assumptions());
+        let pool = Pool::take(&analysis.dims);
+        let types = |tensors: &mut dyn Iterator<Item = (&str, ValueId)>| {
+            let types = PyDict::new(py);
+            for (name, value) in tensors.filter(|(name, _)| !name.is_empty()) {
+                types.set_item(name, pool.tensor_type(py, analysis.fact(value))?)?;
+            }
+            PyResult::Ok(types)
+        };
+        let condition =
+            |cond, node| Condition { pool: pool.clone(), cond, node: node_name(graph, node).into() };
+        let mut all = graph.values(subject.model.main).map(|value| (graph[value].name.as_str(), value));
+        let fields = PyDict::new(py);
+        fields.set_item("inputs", types(&mut subject.inputs())?)?;
+        fields.set_item("outputs", types(&mut subject.outputs())?)?;
+        fields.set_item("tensors", types(&mut all)?)?;
+        fields.set_item(
+            "requires",
+            requirements.into_iter().map(|it| condition(it.cond, it.node)).collect::<Vec<_>>(),
+        )?;
+        fields.set_item(
+            "assumes",
+            assumptions.into_iter().map(|it| condition(it.cond, it.node)).collect::<Vec<_>>(),
+        )?;
+        Ok(fields)
+    }
+}
