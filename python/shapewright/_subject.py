@@ -46,7 +46,9 @@ def read(model: AnyModel, wanted: "Sizes", rules: Rules | None = None, *, strict
     subject = Subject(model, wanted, dict(rules or {}))
     if strict:
         subject.require_valid()
-    for diagnostic in subject.diagnostics():
+    found = subject.diagnostics()
+    errors = [diagnostic for diagnostic in found if diagnostic["severity"] == "error"]
+    for diagnostic in errors[:1] or found:
         warn(diagnostic["message"])
     return subject
 

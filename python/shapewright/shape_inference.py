@@ -27,7 +27,7 @@ def infer_shapes(
     Args:
         model: An `onnx.ModelProto`, bytes or a path.
         check_type, strict_mode: With either, an invalid model raises `InferenceError`. Without them
-            each error is a warning, and the shapes that are known are still written.
+            its first error is a warning, and the shapes that are known are still written.
         data_prop: No effect: values are always followed.
     """
     return _subject.to_proto(_annotated(model, check_type or strict_mode))

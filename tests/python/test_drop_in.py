@@ -137,7 +137,8 @@ def test_shape_inference(path):
 def test_shape_inference_keeps_references_to_weights_that_were_not_loaded(path):
     onnx.save(classifier(), path, save_as_external_data=True, location="weights")
     model = onnx.load(path, load_external_data=False)
-    inferred = infer_shapes(model)
+    with pytest.warns(ModelWarning, match="without the model's path"):
+        inferred = infer_shapes(model)
     assert stated_shapes(inferred)["columns"] == [8, 64]
     assert list(inferred.graph.initializer) == list(model.graph.initializer)
 

@@ -25,6 +25,11 @@ impl DataFiles {
         Self { paths: model.iter().cloned().collect(), model, sources: FxHashMap::default() }
     }
 
+    /// False for a model that has no path.
+    pub(super) fn can_locate(&self) -> bool {
+        self.model.is_some()
+    }
+
     /// The model's file, then each data file that was opened.
     pub fn into_paths(self) -> Vec<PathBuf> {
         self.paths

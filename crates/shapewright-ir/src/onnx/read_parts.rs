@@ -224,6 +224,10 @@ impl<'a> Parts<'a> {
         }
         let described = |error| about("tensor", name, error);
         let (elem, shape) = (elem_type(code).map_err(described)?, sizes(&dims).map_err(described)?);
+        if info.external && !self.data_files.can_locate() {
+            let references = fields(message).flatten().filter(|field| matches!(field.number(), 13 | 14));
+            references.for_each(|field| field.keep(&mut info.extra));
+        }
         let payload = if mixed {
             Payload::Broken("has values in more than one field".into())
         } else if info.external {

@@ -225,7 +225,9 @@ impl Writer<'_, '_> {
         tensor.shape().iter().for_each(|&size| self.out.int(1, size as i64));
         self.out.int(2, tensor.elem().code());
         self.out.optional_str(8, name.or(tensor.info().map(|info| info.name.as_str())).unwrap_or(""));
-        if tensor.elem() == ElemType::String {
+        if tensor.is_detached() {
+            // Its reference is among its extra fields.
+        } else if tensor.elem() == ElemType::String {
             tensor.array().iter().flat_map(|array| array.strings()).for_each(|text| self.out.bytes(6, text));
         } else if let Some((location, (offset, length))) =
             self.data.as_mut().and_then(|data| Some((data.location, data.take(tensor)?)))

@@ -147,6 +147,13 @@ impl Tensor {
         }
     }
 
+    /// Whether its values are in a data file of a model that has no path. They cannot be read, and
+    /// the reference to them is written back as it was.
+    pub fn is_detached(&self) -> bool {
+        const DATA_LOCATION: u32 = 14;
+        self.info().is_some_and(|info| info.external && info.extra.fields(DATA_LOCATION).next().is_some())
+    }
+
     /// The bytes that the values take in a file.
     pub fn stored_bytes(&self) -> usize {
         match self.payload() {

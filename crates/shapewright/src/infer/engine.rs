@@ -308,6 +308,9 @@ impl Engine<'_> {
 /// The fact of a value that has an initializer, as if it were a constant.
 pub(crate) fn initializer_fact(graph: &Graph, value: ValueId) -> Fact {
     match &graph[value].initializer {
+        Some(Initializer::Dense(tensor)) if tensor.is_detached() => {
+            Fact::constant(tensor.clone()).without_contents()
+        }
         Some(Initializer::Dense(tensor)) if tensor.defect().is_some() => {
             Fact::tensor(Some(tensor.elem()), None)
         }
