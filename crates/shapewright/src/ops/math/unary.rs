@@ -54,6 +54,10 @@ impl Op for Unary {
             Abs if x.elem().is_int() => integers(i64::wrapping_abs),
             Neg if x.elem().is_int() => integers(i64::wrapping_neg),
             Relu if x.elem().is_int() => integers(|value| value.max(0)),
+            // On its own it is vectorised, and convolutional models spend much of their time here.
+            Relu if x.elem() == ElemType::F32 => {
+                cx.finish(x.to::<f32>().iter().map(|&value| if value < 0.0 { 0.0 } else { value }).collect())
+            }
             _ if x.elem() == ElemType::F32 => {
                 cx.finish(x.to::<f32>().iter().map(|&value| self.apply(value.into()) as f32).collect())
             }
