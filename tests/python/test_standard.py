@@ -11,10 +11,18 @@ import pytest
 from onnx import numpy_helper
 from onnx.backend.test.case.node import collect_testcases
 
-from reference import evaluate
+from reference import evaluate, session
 
 RANDOM = {"Bernoulli", "RandomUniform", "RandomUniformLike", "RandomNormal", "RandomNormalLike", "Multinomial"}
 NARROW_INTEGERS = {"int2", "uint2", "int4", "uint4"}
+
+# ONNX Runtime gives other outputs than these cases expect, and `run` must give the runtime's.
+DISPUTED = {
+    "test_averagepool_1d_dilations_same_lower",
+    "test_averagepool_1d_dilations_same_upper",
+    "test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True",
+    "test_maxunpool_export_with_output_shape",
+}
 
 # For each kind of type: its message, and the conversions to and from that.
 KINDS = {
@@ -65,6 +73,11 @@ def check(shapewright, case, folder):
         message = value if isinstance(value, onnx.TensorProto) else kind(info)[1](plain(value))
         (folder / f"input_{index}.pb").write_bytes(message.SerializeToString())
 
+    if graph.node[0].op_type == "ImageDecoder":
+        assert "has no evaluator" in shapewright("run", model, "--input", folder, status=1).stderr
+        return
+    if case.name in DISPUTED:
+        wanted = session(model).run(None, {info.name: value for info, value in zip(graph.input, given, strict=True)})
     shapewright("run", model, "--input", folder, "-o", folder)
     stated = json.loads(shapewright("check", model, "--json").stdout)["outputs"]
     is_random = "training_dropout" in case.name and "zero_ratio" not in case.name

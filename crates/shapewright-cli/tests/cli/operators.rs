@@ -9,7 +9,7 @@ use shapewright::ir::schema::newest_opset;
 use shapewright::ops::Rule;
 
 pub fn trials() -> Vec<Trial> {
-    crate::trials![the_page_is_current, every_standard_operator_is_inferred_and_evaluated]
+    crate::trials![the_page_is_current, only_one_standard_operator_is_not_evaluated]
 }
 
 const INTRODUCTION: &str = "\
@@ -65,11 +65,13 @@ fn the_page_is_current() {
     );
 }
 
-fn every_standard_operator_is_inferred_and_evaluated() {
+fn only_one_standard_operator_is_not_evaluated() {
     let standard = OpKind::all().filter(|op| {
         matches!(op.domain(), "" | "ai.onnx.ml") && op.versions().iter().any(|schema| schema.standard)
     });
     let lacking: Vec<OpKind> =
         standard.filter(|&op| !Rule::of(op).is_some_and(|rule| rule.evaluates)).collect();
-    assert_eq!(lacking, []);
+    // It would need a decoder for each image format.
+    assert_eq!(lacking, [OpKind::ImageDecoder]);
+    assert!(Rule::of(OpKind::ImageDecoder).is_some());
 }

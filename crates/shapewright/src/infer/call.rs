@@ -116,11 +116,11 @@ impl Infer<'_> {
     }
 
     fn walk(&self, region: RegionId, inputs: &[Fact], certain: bool) -> Vec<Fact> {
-        let outputs = self.engine.region(
-            region,
-            inputs,
-            &Frame { certain, depth: self.frame.depth + 1, ..*self.frame },
-        );
+        // Even in a run, a rule may first walk a subgraph without values, for its shapes.
+        let lacks_values = self.is_running() && !inputs.iter().all(Fact::is_const);
+        let effort = if lacks_values { super::Effort::Infer } else { self.frame.effort };
+        let frame = Frame { certain, effort, depth: self.frame.depth + 1, ..*self.frame };
+        let outputs = self.engine.region(region, inputs, &frame);
         self.dims.set_origin(Some(self.node.index() as u32));
         outputs
     }

@@ -200,7 +200,7 @@ impl Op for MaxUnpool {
             let problem = invalid!("has the index {index}, which is out of range for {count} elements");
             return Err(problem.label(1, format!("holds {index}")).into());
         }
-        if let Some(shape) = cx.optional_input(2) {
+        if let Some(shape) = cx.optional_input(2).filter(|_| !cx.is_running()) {
             let image = Image::of(cx.input(0), None, false)?;
             let axes = self.0.axes(&image.spatial, &self.0.kernel())?;
             let natural = axes.iter().map(|axis| cx.dims.sub(axis.covered(cx.dims), axis.padding(cx.dims)));
