@@ -8,7 +8,6 @@ import numpy as np
 import onnx
 import pytest
 from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidArgument, RuntimeException
-
 from reference import evaluate, session
 
 CONSTANTS = "int64 zero = {0}, int64 two = {2}, int64[1] at0 = {0}, int64[1] at1 = {1}, int64[1] far = {99999}"
