@@ -26,7 +26,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u16).range(1..))]
     trials: u16,
 
-    /// The relative difference that floats may have [default: 1e-4, or 1e-2 in half precision]
+    /// The relative difference that floats may have [default: 1e-3, or 1e-2 in half precision]
     #[arg(long, value_parser = parse_tolerance)]
     tolerance: Option<f64>,
 }

@@ -50,7 +50,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N", group = "checked", value_parser = clap::value_parser!(u16).range(1..))]
     verify: Option<u16>,
 
-    /// The relative difference that --verify allows [default: 1e-4, or 1e-2 in half precision]
+    /// The relative difference that --verify allows [default: 1e-3, or 1e-2 in half precision]
     #[arg(long, requires = "checked", value_parser = compare::parse_tolerance)]
     tolerance: Option<f64>,
 

@@ -13,7 +13,7 @@ pub struct CompareOptions {
     /// How many sets of inputs to try, each at other sizes.
     pub trials: usize,
     pub seed: u64,
-    /// See [`Difference::between`]. By default 1e-4, or 1e-2 if either model computes in half precision.
+    /// See [`Difference::between`]. By default 1e-3, or 1e-2 if either model computes in half precision.
     pub tolerance: Option<f64>,
     /// Inputs that are the same in every trial. The others are drawn.
     pub given: Values,
@@ -74,7 +74,7 @@ pub struct Divergence {
 
 /// Compares `second` with `first`, at sizes that `first` allows and `second` declares.
 pub fn compare(first: Runner, second: Runner, options: &CompareOptions) -> Comparison {
-    let usual = if uses_half_precision(first) || uses_half_precision(second) { 1e-2 } else { 1e-4 };
+    let usual = if uses_half_precision(first) || uses_half_precision(second) { 1e-2 } else { 1e-3 };
     let pair = Pair { first, second, options, tolerance: options.tolerance.unwrap_or(usual) };
     let mut trials = Vec::new();
     let verdict = pair.judge(&mut trials).unwrap_or_else(Verdict::NotCompared);
