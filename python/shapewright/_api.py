@@ -242,7 +242,7 @@ def compare(
         inputs: Inputs that are the same in every trial. The others are random.
         shapes, dims: Narrow the sizes of the random inputs, as in `load`.
         trials: How many sets of inputs to try, each at other sizes.
-        tolerance: The relative difference that floats may have: by default 1e-4, or 1e-2 in half precision.
+        tolerance: The relative difference that floats may have: by default 1e-3, or 1e-2 in half precision.
         seed: For random inputs and random operators.
     """
     first, second = _subject.read(model, _subject.sizes(shapes, dims)), _subject.read(other, _subject.sizes())
