@@ -177,7 +177,15 @@ impl Analyzed {
         self.analysis = done.analysis;
         let verify = |(mut original, wanted): (Self, &Verification)| {
             if options.changes_interface() {
-                original.simplify(&SimplifyOptions { max_rewrites: Some(0), ..options.clone() }, None)?;
+                original.simplify(
+                    &SimplifyOptions { max_rewrites: Some(0), space_to_depth: false, ..options.clone() },
+                    None,
+                )?;
+            }
+            if options.space_to_depth {
+                // The result takes fewer sizes than the original, so the inputs are made for it.
+                return Self::at_sizes(self.model.clone(), &wanted.sizes)?
+                    .compare(&original, &wanted.compare);
             }
             original.compare(self, &wanted.compare)
         };

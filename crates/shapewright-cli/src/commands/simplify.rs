@@ -38,6 +38,18 @@ pub struct Arguments {
     #[arg(long, value_name = "N")]
     unroll: Option<usize>,
 
+    /// Move the channels of these inputs or outputs from axis 1 to the last axis
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    nhwc: Vec<String>,
+
+    /// Move the channels of these inputs or outputs from the last axis to axis 1
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    nchw: Vec<String>,
+
+    /// Make SpaceToDepth and a convolution of stride 1 out of a strided first convolution
+    #[arg(long)]
+    space_to_depth: bool,
+
     /// Leave these rewrites out
     #[arg(long, value_name = "REWRITE", value_delimiter = ',')]
     skip: Vec<String>,
@@ -83,6 +95,9 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         freeze_weights: arguments.freeze_weights,
         inputs: arguments.inputs.clone(),
         outputs: arguments.outputs.clone(),
+        nhwc: arguments.nhwc.clone(),
+        nchw: arguments.nchw.clone(),
+        space_to_depth: arguments.space_to_depth,
         ..SimplifyOptions::default()
     };
     onnxsim.add_to(&mut options)?;

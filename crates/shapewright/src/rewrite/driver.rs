@@ -15,6 +15,9 @@ use crate::{Analysis, describe_node};
 /// The most rewrites for each node of a round. Only rewrites that undo each other could reach it.
 const REWRITES_PER_NODE: usize = 64;
 
+/// One group's new layout can make that of its neighbours a gain, which takes another pass.
+const MAX_LAYOUT_PASSES: usize = 4;
+
 /// What lasts from round to round.
 pub(crate) struct Progress {
     skip: Vec<&'static str>,
@@ -91,6 +94,8 @@ pub(crate) struct Round {
     pub(super) formulas: materialize::Formulas,
     /// For each deferred constant, how many evaluations reading it takes.
     pub(super) deferred_work: FxHashMap<ValueId, usize>,
+    /// Present while layouts are being chosen.
+    pub(super) layout_pass: Option<rules::LayoutPass>,
     pub(super) again: bool,
 }
 
@@ -102,6 +107,12 @@ impl Round {
     fn traits_mut(&mut self, node: NodeId) -> &mut u8 {
         self.traits.resize(self.traits.len().max(node.index() + 1), 0);
         &mut self.traits[node.index()]
+    }
+
+    /// `copy` feeds whatever `original` does.
+    pub(super) fn inherit(&mut self, copy: NodeId, original: NodeId) {
+        let inherited = *self.traits_mut(original) & !(Trait::Queued as u8);
+        *self.traits_mut(copy) |= inherited;
     }
 
     pub(super) fn enqueue(&mut self, node: NodeId) {
@@ -212,6 +223,7 @@ pub(super) fn run(
     materialize::detach_formulas(&mut driver);
     driver.model.graph.nodes_within(driver.model.main).for_each(|node| driver.round.enqueue(node));
     driver.drain();
+    driver.choose_layouts();
     materialize::build_formulas(&mut driver)?;
     driver.remove_dead_code();
     Ok(driver.round.again && driver.progress.fuel > 0)
@@ -255,6 +267,25 @@ impl Driver<'_> {
             self.visit(node, &[&rules::INLINE_LOOP, &rules::UNROLL_LOOP]);
         }
         self.steps_left < steps
+    }
+
+    /// Layouts are judged for many nodes at once, so that waits until the other rewrites are done.
+    fn choose_layouts(&mut self) {
+        for _ in 0..MAX_LAYOUT_PASSES {
+            let (graph, steps) = (&self.model.graph, self.steps_left);
+            let transposes =
+                graph.nodes_within(self.model.main).filter(|&node| graph[node].op == OpKind::Transpose);
+            self.round.layout_pass = Some(rules::LayoutPass::default());
+            transposes
+                .collect_vec()
+                .into_iter()
+                .for_each(|node| self.visit(node, &[&rules::SINK_TRANSPOSES]));
+            self.round.layout_pass = None;
+            if self.steps_left == steps {
+                return;
+            }
+            self.drain();
+        }
     }
 
     fn drain(&mut self) {
@@ -306,9 +337,8 @@ impl Driver<'_> {
             self.progress.growth += growth;
             name.into_iter()
                 .for_each(|name| self.progress.count(name, || describe_node(&self.model.graph, root)));
-            let inherited = *self.round.traits_mut(root) & !(Trait::Queued as u8);
             for &node in &added {
-                *self.round.traits_mut(node) |= inherited;
+                self.round.inherit(node, root);
                 self.round.enqueue(node);
             }
             for &(old, new) in &replacements {

@@ -114,6 +114,16 @@ pub(super) fn has_training_information(model: &Model) -> bool {
     model.extra.fields(TRAINING_INFO).next().is_some()
 }
 
+/// For changes that were asked for, which must not be left out in silence.
+pub(crate) fn require_rewritable(model: &Model, what: &str) -> Result<(), UsageError> {
+    if has_training_information(model) {
+        return Err(UsageError(format!(
+            "the model's training information refers to its graph, so {what} cannot be changed"
+        )));
+    }
+    Ok(())
+}
+
 /// Drops the declared types of intermediate values, which may have been stale all along. Behind an
 /// unknown operator they are all that there is.
 pub(super) fn forget_annotations(model: &mut Model, analysis: &Analysis) {

@@ -2,6 +2,7 @@
 
 mod budget;
 mod build;
+mod channels;
 mod driver;
 mod duplicates;
 mod functions;
@@ -10,6 +11,7 @@ mod materialize;
 mod patch;
 mod query;
 mod rules;
+mod space_to_depth;
 
 use std::collections::BTreeMap;
 
@@ -62,12 +64,20 @@ pub struct SimplifyOptions {
     pub omit_shapes: bool,
     /// Unroll the loops and scans that are known to have at most this many turns.
     pub unroll: usize,
+    /// Inputs and outputs that have their channels on axis 1, and are to have them last.
+    pub nhwc: Vec<String>,
+    /// Inputs and outputs that have their channels last, and are to have them on axis 1.
+    pub nchw: Vec<String>,
+    /// Make SpaceToDepth and a convolution of stride 1 out of a strided first convolution.
+    pub space_to_depth: bool,
 }
 
 impl SimplifyOptions {
     /// Whether the result takes or gives other tensors than the original.
     pub(crate) fn changes_interface(&self) -> bool {
-        !(self.inputs.is_empty() && self.outputs.is_empty() && self.drop_outputs.is_empty())
+        [&self.inputs, &self.outputs, &self.drop_outputs, &self.nhwc, &self.nchw]
+            .iter()
+            .any(|names| !names.is_empty())
     }
 }
 
@@ -112,6 +122,14 @@ pub fn simplify(
         analysis = analyze_cautiously(model);
         require_valid(&analysis)?;
     }
+    if options.space_to_depth {
+        interface::require_rewritable(model, "its first convolution")?;
+    }
+    if channels::adjust(model, &analysis, options)? {
+        model.graph.sort(model.main);
+        analysis = analyze_cautiously(model);
+        require_valid(&analysis)?;
+    }
     let mut remarks = interface::remarks(model);
     if interface::has_training_information(model) {
         remarks.push(
@@ -143,6 +161,12 @@ pub fn simplify(
         if !again {
             break;
         }
+    }
+    if options.space_to_depth {
+        remarks.extend(space_to_depth::apply(model, &mut analysis, &mut progress)?);
+        model.legalize();
+        analysis = analyze_cautiously(model);
+        require_valid(&analysis)?;
     }
     remarks.extend(rules::remarks(model, &analysis, options.unroll));
     if !options.omit_shapes {

@@ -24,7 +24,7 @@ pub enum Granularity {
 }
 
 impl Scaling {
-    fn parse(node: &Attrs) -> Result<Self> {
+    pub fn parse(node: &Attrs) -> Result<Self> {
         let block_size: i64 = node.get("block_size").unwrap_or(0);
         ensure!(block_size >= 0, "has the negative `block_size` {block_size}");
         // ONNX Runtime scales along axis 1 even in the versions that have no such attribute.

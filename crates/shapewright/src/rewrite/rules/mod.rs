@@ -7,6 +7,7 @@ mod containers;
 mod control;
 mod fold;
 mod joins;
+mod layout;
 mod rearrange;
 mod redundancy;
 mod slices;
@@ -20,6 +21,7 @@ use shapewright_ir::OpKind;
 
 pub(super) use control::{INLINE_LOOP, UNROLL_LOOP, remarks};
 pub(super) use fold::{FOLD_KNOWN, MERGE_CONSTANTS, REBUILD_SHAPES};
+pub(super) use layout::{LayoutPass, SINK_TRANSPOSES};
 
 use super::Rewrite;
 
@@ -52,6 +54,7 @@ pub(super) static FAMILIES: &[&[Rewrite]] = &[
     rearrange::REWRITES,
     squeezed_parts::REWRITES,
     updates::REWRITES,
+    layout::REWRITES,
 ];
 
 pub(super) fn for_root(op: OpKind) -> &'static [&'static Rewrite] {
