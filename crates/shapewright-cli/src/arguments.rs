@@ -40,6 +40,8 @@ pub enum Command {
     Cost(commands::cost::Arguments),
     /// Say how each size of a tensor arose, or why it is unknown
     Explain(commands::explain::Arguments),
+    /// Write a page that shows what a model costs, or what changed between two
+    Report(commands::report::Arguments),
     /// Run a model on given or random inputs
     Run(commands::run::Arguments),
     /// Run two models on the same inputs, and say where they differ
@@ -66,6 +68,7 @@ impl Command {
             Self::Check(arguments) => &arguments.model,
             Self::Cost(arguments) => &arguments.model,
             Self::Explain(arguments) => &arguments.model,
+            Self::Report(arguments) => &arguments.model,
             Self::Run(arguments) => &arguments.model,
             Self::Compare(arguments) => &arguments.model,
             Self::Print(arguments) => &arguments.model,

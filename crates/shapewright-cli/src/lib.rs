@@ -5,6 +5,7 @@ mod commands;
 mod data_files;
 mod diagnostics;
 mod present;
+mod report;
 mod session;
 
 use std::ffi::OsString;
@@ -34,6 +35,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Check(arguments) => commands::check::run(arguments),
         Command::Cost(arguments) => commands::cost::run(arguments),
         Command::Explain(arguments) => commands::explain::run(arguments),
+        Command::Report(arguments) => commands::report::run(arguments),
         Command::Run(arguments) => commands::run::run(arguments),
         Command::Compare(arguments) => commands::compare::run(arguments),
         Command::Print(arguments) => commands::print::run(arguments),

@@ -13,6 +13,9 @@ use crate::session::Session;
 /// Longer lists are cut short for people. JSON has everything.
 const MAX_ROWS: usize = 24;
 
+/// A wider cell pushes the rest of its row aside.
+pub const MAX_COLUMN: usize = 56;
+
 /// Text from a model, with whatever a terminal would act on written as an escape.
 pub fn safe(text: &str) -> Cow<'_, str> {
     let acts = |c: char| {
@@ -52,8 +55,9 @@ impl Summary {
         }
         let bold = Style::new().bold();
         self.0 += &format!("{bold}{heading}{bold:#}\n");
-        let width =
-            |column: usize| shown.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(56);
+        let width = |column: usize| {
+            shown.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(MAX_COLUMN)
+        };
         let widths: [usize; N] = std::array::from_fn(width);
         for row in &shown {
             let cells: String =

@@ -12,6 +12,9 @@ const MAX_CELL: usize = 48;
 /// A longer formula among the totals is cut short. JSON has all of it.
 const MAX_TOTAL: usize = 400;
 
+/// How many of the formulas are shown that the peak is the greatest of.
+const MAX_PEAKS: usize = 4;
+
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
@@ -78,7 +81,10 @@ fn totals(cost: &Cost) -> Vec<[String; 2]> {
         ],
         ["bytes moved".into(), full(&total.bytes_moved, bytes)],
     ];
-    let mut parts = peak.candidates.iter().map(|(live, _)| full(live, bytes)).collect_vec();
+    let mut parts = peak.candidates.iter().take(MAX_PEAKS).map(|(live, _)| full(live, bytes)).collect_vec();
+    if let more @ 1.. = peak.candidates.len() - parts.len() {
+        parts.push(format!("and {more} more, which --json lists"));
+    }
     parts.extend(peak.has_unknown.then(|| "unknown".into()));
     if parts.len() > 1 {
         parts.insert(0, "the greatest of".into());
@@ -100,7 +106,7 @@ fn row(cost: &Cost, name: &str, figures: &Figures) -> [String; 6] {
     let formula =
         Some(figures.macs.show(d)).filter(|text| figures.macs.value().is_none() && text.len() <= MAX_CELL);
     [
-        if name.is_empty() { "(no module)".into() } else { name.into() },
+        if name.is_empty() { "(no module)".into() } else { shortened(name) },
         match cost.share(figures) {
             _ if !figures.macs.is_known() => "?".into(),
             share => format!("{:.1}%", 100.0 * share),
@@ -110,6 +116,14 @@ fn row(cost: &Cost, name: &str, figures: &Figures) -> [String; 6] {
         format!("{}{}", if figures.estimated { "~" } else { "" }, sampled(&figures.operations, count)),
         sampled(&figures.bytes_moved, bytes),
     ]
+}
+
+/// Without its middle if it is too long for its column.
+fn shortened(name: &str) -> String {
+    let excess = name.chars().count().saturating_sub(present::MAX_COLUMN);
+    let start = present::MAX_COLUMN / 3;
+    let rest = name.chars().skip(start + excess + 1);
+    if excess == 0 { name.into() } else { name.chars().take(start).chain(['…']).chain(rest).collect() }
 }
 
 /// Each reason for an unknown figure, with the first node that it applies to.

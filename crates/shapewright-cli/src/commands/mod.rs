@@ -6,5 +6,6 @@ pub mod explain;
 pub mod infer;
 pub mod onnxsim;
 pub mod print;
+pub mod report;
 pub mod run;
 pub mod simplify;

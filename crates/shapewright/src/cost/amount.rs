@@ -12,7 +12,6 @@ use shapewright_dim::{Dim, Dims};
 pub struct Amount {
     /// The coefficient of each product of atoms. None is 0, and the constant is that of 1.
     terms: BTreeMap<Dim, i128>,
-    /// How many of the counts that were added up are unknown.
     unknown_parts: usize,
 }
 
@@ -34,6 +33,11 @@ impl Amount {
     /// Whether no part is unknown. Otherwise the terms are a lower bound.
     pub fn is_known(&self) -> bool {
         self.unknown_parts == 0
+    }
+
+    /// How many of the counts that were added up are unknown.
+    pub fn unknown_parts(&self) -> usize {
+        self.unknown_parts
     }
 
     pub fn is_zero(&self) -> bool {

@@ -1,6 +1,7 @@
 //! What a model costs, as formulas in its free sizes. `docs/cost.md` says what is counted.
 
 mod amount;
+mod footprint;
 mod groups;
 mod json;
 mod memory;

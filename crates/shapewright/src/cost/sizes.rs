@@ -46,7 +46,22 @@ impl Sample {
                 sample.add(name.clone(), FreeSize { dim, value, turns_of: None }, d);
             }
         }
+        for index in 0..sample.sizes.len() {
+            let value = |part: &&str| sample.sizes.get(*part).map(|size| size.value).or(part.parse().ok());
+            let parts = sample.sizes.get_index(index).and_then(|(name, _)| sample.summands(name));
+            if let Some(sum) = parts.map(|parts| parts.iter().filter_map(value).fold(0, i64::saturating_add))
+            {
+                sample.sizes[index].value = sum;
+            }
+        }
         sample
+    }
+
+    /// The parts of a name such as `past + seq`. That proves nothing, but it tells an ordinary value.
+    pub fn summands<'a>(&self, name: &'a str) -> Option<Vec<&'a str>> {
+        let parts: Vec<&str> = name.split('+').map(str::trim).collect();
+        let is_known = |part: &&str| self.sizes.contains_key(*part) || part.parse::<u32>().is_ok();
+        (parts.len() > 1 && parts.iter().all(is_known)).then_some(parts)
     }
 
     pub(super) fn add_turns(&mut self, symbol: Symbol, node: NodeId, d: &Dims) {

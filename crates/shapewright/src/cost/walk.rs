@@ -5,20 +5,18 @@ use rustc_hash::FxHashSet;
 use shapewright_dim::{Dim, Dims, SymbolKind};
 use shapewright_ir::{Attr, ElemType, Graph, Model, NodeId, OpKind, RegionId, ValueId};
 
+use super::footprint::{Count, bytes, elements};
 use super::memory::Memory;
 use super::peak::Contest;
 use super::weights::Weights;
 use super::{Amount, Figures, NodeCost, Peak, Sample, groups};
-use crate::fact::{Container, Contents, VARIES};
+use crate::fact::Contents;
 use crate::infer::{Effort, Engine, Frame};
 use crate::ops::{Infer, Op, Result, Stop};
 use crate::{Analysis, Fact};
 
 /// The most elements of a tensor that is taken for a shape, or for a step on the way to one.
 pub(super) const MAX_SIZES: usize = 16;
-
-/// A count, or the reason why it is unknown.
-type Count = Result<Dim, &'static str>;
 
 pub(super) fn run(model: &Model, analysis: &mut Analysis) -> (Vec<NodeCost>, Peak, Sample) {
     // Without facts the graph itself is faulty, and may have cycles.
@@ -353,36 +351,4 @@ fn is_table(graph: &Graph, node: NodeId, operand: ValueId) -> bool {
 
 fn is_short(fact: &Fact) -> bool {
     fact.count().is_some_and(|count| count <= MAX_SIZES)
-}
-
-fn elements(fact: &Fact, d: &Dims) -> Count {
-    sum_over_tensors(fact, d, &|_, count| Ok(count))
-}
-
-fn bytes(fact: &Fact, d: &Dims) -> Count {
-    sum_over_tensors(fact, d, &|elem, count| match elem.map(ElemType::bits) {
-        None => Err("an element type is unknown"),
-        Some(0) => Err("strings have no fixed size"),
-        Some(bits) if bits % 8 == 0 => Ok(d.mul(count, bits / 8)),
-        Some(bits) => Ok(d.ceil_div(d.mul(count, bits), 8)),
-    })
-}
-
-/// Adds up what `measure` makes of the type and the number of elements of each tensor in `fact`.
-fn sum_over_tensors(fact: &Fact, d: &Dims, measure: &dyn Fn(Option<ElemType>, Dim) -> Count) -> Count {
-    let inner = |item| sum_over_tensors(item, d, measure);
-    match (fact.container.as_deref(), fact.dims()) {
-        (None, None) => Err("a shape is unknown"),
-        (None, Some(shape)) if shape.contains(&VARIES.into()) => {
-            Err("the items of a sequence differ in size")
-        }
-        (None, Some(shape)) => measure(fact.elem, d.product(shape.iter().copied())),
-        (Some(Container::Sequence { items: Some(items), .. }), _) => {
-            items.iter().map(inner).process_results(|counts| d.sum(counts))
-        }
-        (Some(Container::Sequence { item, len, .. }), _) => Ok(d.mul(*len, inner(item)?)),
-        (Some(Container::Optional { present: Some(false), .. }), _) => Ok(Dim::ZERO),
-        (Some(Container::Optional { item, .. }), _) => inner(item),
-        (Some(Container::Map { .. }), _) => Err("maps have no fixed size"),
-    }
 }

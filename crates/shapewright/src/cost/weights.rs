@@ -41,7 +41,8 @@ impl Weights {
 
     fn attribute(&mut self, value: &Attr, packing: &dyn Fn(usize) -> usize, figures: &mut Figures) {
         match value {
-            Attr::Tensor(tensor) => self.dense(tensor, packing, figures),
+            // A single number in a node is a literal of the program.
+            Attr::Tensor(tensor) if tensor.len() > 1 => self.dense(tensor, packing, figures),
             Attr::Sparse(tensor) => self.sparse(tensor, figures),
             Attr::Floats(values) => {
                 figures.parameters += &values.len().into();
@@ -53,15 +54,14 @@ impl Weights {
 
     fn dense(&mut self, tensor: &Tensor, packing: &dyn Fn(usize) -> usize, figures: &mut Figures) {
         let elem = tensor.elem();
-        let is_setting =
-            tensor.shape().is_empty() || (elem == ElemType::I64 && tensor.len() <= super::walk::MAX_SIZES);
-        if is_setting || !self.seen.insert(tensor.payload()) {
+        let is_shape = elem == ElemType::I64 && tensor.len() <= super::walk::MAX_SIZES;
+        if is_shape || !self.seen.insert(tensor.payload()) {
             return;
         }
         // Typed fields hold varints, whose length in the file says little about memory.
         let bytes = elem.stored_bytes(tensor.len()).filter(|_| elem != ElemType::String);
         figures.weight_bytes += &bytes.unwrap_or_else(|| tensor.stored_bytes()).into();
-        if !matches!(elem, ElemType::I64 | ElemType::Bool | ElemType::String) {
+        if !tensor.shape().is_empty() && !matches!(elem, ElemType::I64 | ElemType::Bool | ElemType::String) {
             let count = if elem == ElemType::U8 { packing(tensor.len()) } else { tensor.len() };
             figures.parameters += &count.into();
         }

@@ -212,4 +212,8 @@ impl Op for Conv {
     fn normalized(&self, cx: &Infer) -> Result<Vec<Attribute>> {
         Ok(window::normalized(cx, &self.axes(cx)?))
     }
+
+    fn operations(&self, cx: &Infer) -> Result<Option<Dim>> {
+        self.bias.map_or(Ok(Some(Dim::ZERO)), |bias| cx.bias_additions(bias))
+    }
 }

@@ -121,6 +121,10 @@ impl Op for ConvTranspose {
     fn normalized(&self, cx: &Infer) -> Result<Vec<Attribute>> {
         Ok(window::normalized(cx, &self.axes(cx)?))
     }
+
+    fn operations(&self, cx: &Infer) -> Result<Option<Dim>> {
+        self.conv.operations(cx)
+    }
 }
 
 /// <https://onnx.ai/onnx/operators/onnx__Col2Im.html>

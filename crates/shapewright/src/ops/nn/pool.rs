@@ -170,6 +170,10 @@ impl Op for Pool {
     fn normalized(&self, cx: &Infer) -> Result<Vec<Attribute>> {
         Ok(window::normalized(cx, &self.axes(cx)?))
     }
+
+    fn operations(&self, cx: &Infer) -> Result<Option<Dim>> {
+        Ok(Some(cx.dims.mul(cx.result_count()?, cx.dims.product(self.window.kernel()))))
+    }
 }
 
 /// ONNX Runtime's kernels differ among themselves on the maximum of such values.
@@ -206,6 +210,10 @@ impl Op for GlobalPool {
         cx.finish(
             values.chunks_exact(pixels).map(|plane| pooling.finish(total(plane), pixels as f64)).collect(),
         )
+    }
+
+    fn operations(&self, cx: &Infer) -> Result<Option<Dim>> {
+        cx.input(0).count().map(Some)
     }
 }
 
