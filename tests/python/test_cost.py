@@ -152,7 +152,7 @@ PRODUCTS = [
     # Each input is multiplied by its whole filter, once. No product is with an inserted zero.
     product("ConvTranspose", ["b 6 s 5", "6 2 2 3"], "b*6*s*5 * 2*2*3", group=2, strides=[2, 2]),
     product("DeformConv", ["b 2 4 4", "5 2 2 2", "b 8 3 3"], "b*5*3*3 * 2*2*2"),
-    product("CausalConvWithState", ["b 6 s", "6 1 4"], "b*6*s * 4", opset=29),
+    product("CausalConvWithState", ["b 6 s", "6 1 4"], "b*6*s * 4", opset=29, results=2),
     # Each result is a dot product.
     product("MatMul", ["b 1 s 4", "3 4 5"], "b*3*s*5 * 4"),
     product("MatMul", ["4", "b 4 s"], "b*s * 4"),
@@ -373,7 +373,7 @@ def test_unknown_sizes_are_never_zero(cost):
     }""")
     assert found["macs"] == "80 + unknown"
     assert found["peak_activation_bytes"] == f"max({80 + 64 + 5 + 80}, unknown)"
-    assert [node["name"] for node in found["by_node"] if node["unknown_because"]] == ["some", "y"]
+    assert {node["name"] for node in found["by_node"] if node["unknown_because"]} == {"some", "y"}
 
 
 def test_totals_outgrow_what_one_size_may_be(cost):

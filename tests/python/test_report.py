@@ -95,7 +95,10 @@ def test_the_charts_lead_to_modules_and_nodes(report, tmp_path):
 
 @pytest.mark.parametrize("name", HOSTILE)
 def test_names_stay_text(report, tmp_path, name):
-    nodes = [helper.make_node("Relu", [name], ["y"], name), helper.make_node(name, ["y"], ["z"], f"/{name}/n", domain=name)]
+    nodes = [
+        helper.make_node("Relu", [name], ["y"], name),
+        helper.make_node(name, ["y"], ["z"], f"/{name}/n", domain=name),
+    ]
     inputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, [name])]
     graph = helper.make_graph(nodes, name, inputs, [helper.make_empty_tensor_value_info("z")])
     opsets = [helper.make_opsetid("", 21), helper.make_opsetid(name, 1)]

@@ -10,7 +10,6 @@ use shapewright::ir::{NodeId, ValueId};
 use shapewright::{describe_node, node_name};
 
 use super::formulas::Formulas;
-use crate::diagnostics;
 use crate::session::Session;
 
 pub fn of(session: &Session) -> Value {
@@ -43,7 +42,7 @@ pub fn of(session: &Session) -> Value {
         "path": path.to_string_lossy(),
         "opset": cost.model.opsets.version(""),
         "valid": session.analysis.is_valid(),
-        "diagnostics": diagnostics::json(session),
+        "diagnostics": session.json(json!({}))["diagnostics"],
         "sizes": sizes.collect::<Value>(),
         "formulas": totals,
     });
