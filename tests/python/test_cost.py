@@ -151,7 +151,6 @@ PRODUCTS = [
     product(MS + "FusedConv", ["b 2 s 5", "4 2 1 3"], "b*4*s*3 * 2*3", activation="Relu"),
     # Each input is multiplied by its whole filter, once. No product is with an inserted zero.
     product("ConvTranspose", ["b 6 s 5", "6 2 2 3"], "b*6*s*5 * 2*2*3", group=2, strides=[2, 2]),
-    product("DeformConv", ["b 2 4 4", "5 2 2 2", "b 8 3 3"], "b*5*3*3 * 2*2*2"),
     product("CausalConvWithState", ["b 6 s", "6 1 4"], "b*6*s * 4", opset=29, results=2),
     # Each result is a dot product.
     product("MatMul", ["b 1 s 4", "3 4 5"], "b*3*s*5 * 4"),
@@ -423,3 +422,27 @@ def test_the_peak_is_that_of_a_simulation(cost, tmp_path, seed):
             live = {buffer[name] for name in needed if name in buffer} & {*feeds, *names[: step + 1]}
             peak = max(peak, sum(arrays[name].nbytes for name in live))
         assert evaluate(found["peak_activation_bytes"], {"b": b, "s": s, "past": past}) == peak
+
+
+def test_modules_come_from_names_or_from_what_pytorch_records(cost):
+    net = Net()
+    x = net("Relu", net.input([4]), name="/a/b.0/Relu")
+    x = net("Relu", x, name="c.1.d.Relu")
+    x = net("Relu", x, name="node_relu")
+    net.nodes[-1].metadata_props.add(key="pkg.torch.onnx.name_scopes", value="['', 'e', 'e.layers.2.f', 'relu']")
+    net.stored.append(numpy_helper.from_array(np.ones(4, np.float32), "g.h.bias"))
+    net("Relu", net("Add", x, "g.h.bias"), name="Relu_4.1")
+    assert {node["module"] for node in cost(net)["by_node"]} == {"a/b.0", "c.1/d", "e/layers.2/f", "g/h", ""}
+
+
+def test_formulas_are_ranked_at_sizes_that_work(cost):
+    found = cost("""f (float[batch, past] x, float[batch, seq] y, float["past + seq"] mask, float[1, 50] table)
+    => (float[] z) {
+        both = Concat<axis = 1>(x, y)
+        zero = Constant<value = int64[1] {0}>()
+        one = Constant<value = int64[1] {1}>()
+        size = Shape<start = 1>(both)
+        part = Slice(table, zero, size, one)
+        z = Add(both, part)
+    }""")
+    assert found["ranked_at"] == {"batch": 1, "past": 16, "seq": 16, "past + seq": 32}

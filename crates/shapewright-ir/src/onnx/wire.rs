@@ -103,6 +103,14 @@ impl Extra {
     }
 }
 
+impl crate::Node {
+    /// The value of this key in its `metadata_props`.
+    pub fn metadata(&self, key: &str) -> Option<&str> {
+        let mut entries = self.extra.fields(9).filter_map(|field| entry(field.bytes().ok()?).ok());
+        entries.find(|entry| entry.0 == key).map(|entry| entry.1)
+    }
+}
+
 /// The key and value of a `StringStringEntryProto`.
 pub fn entry(message: &[u8]) -> Result<(&str, &str)> {
     let mut pair = ("", "");

@@ -70,24 +70,33 @@ impl Cost {
 }
 
 /// The path in the node's name, as in `/encoder/layer.0/MatMul` or `encoder.layer.0.MatMul`.
-/// If that has none, the path in the name of its weight.
+/// If that has none, the one that PyTorch has recorded, or that in the name of its weight or result.
 pub(super) fn module_of(graph: &Graph, node: NodeId, memory: &Memory) -> String {
     let stored = graph[node].used_values().map(|value| &graph[memory.buffer(value)]);
     let weights = stored.filter(|value| value.initializer.is_some()).map(|value| value.name.as_str());
-    let mut names = [crate::node_name(graph, node)].into_iter().chain(weights);
-    names.find_map(|name| Some(parent(name)).filter(|path| !path.is_empty())).unwrap_or_default()
+    let results = graph[node].results().map(|value| graph[value].name.as_str());
+    // A Python list of ever longer paths, and then the node's own name.
+    let scopes = graph[node].metadata("pkg.torch.onnx.name_scopes");
+    let recorded = scopes.and_then(|scopes| scopes.rsplit('\'').nth(3)).map(from_dotted);
+    let mut paths =
+        [parent(&graph[node].name)].into_iter().chain(recorded).chain(weights.chain(results).map(parent));
+    paths.find(|path| !path.is_empty()).unwrap_or_default()
 }
 
 fn parent(name: &str) -> String {
-    if let Some((path, _)) = name.rsplit_once('/') {
-        return path.split('/').filter(|part| !part.is_empty()).join("/");
+    match (name.rsplit_once('/'), name.rsplit_once('.')) {
+        (Some((path, _)), _) => path.split('/').filter(|part| !part.is_empty()).join("/"),
+        (None, Some((path, last))) if !is_number(last) => from_dotted(path),
+        _ => String::new(),
     }
-    let is_number = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
-    let Some((path, _)) = name.rsplit_once('.').filter(|(_, last)| !is_number(last)) else {
-        return String::new();
-    };
-    // A number is a position in the list before it, as in `layer.0`.
+}
+
+/// A number is a position in the list before it, so `a.layer.0.b` is `a/layer.0/b`.
+fn from_dotted(path: &str) -> String {
     let parts = path.split('.').filter(|part| !part.is_empty());
-    let joined: String = parts.flat_map(|part| [if is_number(part) { "." } else { "/" }, part]).collect();
-    joined.get(1..).unwrap_or_default().to_owned()
+    parts.flat_map(|part| [if is_number(part) { "." } else { "/" }, part]).skip(1).collect()
+}
+
+fn is_number(part: &str) -> bool {
+    part.bytes().all(|byte| byte.is_ascii_digit())
 }

@@ -8,7 +8,11 @@ use shapewright_dim::{Dim, Dims, Symbol};
 use shapewright_ir::{Model, Name, NodeId};
 
 use super::{Amount, Figures};
+use crate::Analysis;
 use crate::infer::named_inputs;
+
+/// Ordinary values for a length and for the side of an image.
+const GUESSES: [(i64, i64); 7] = [(128, 224), (64, 256), (32, 128), (16, 64), (512, 512), (4, 32), (1, 1)];
 
 /// A size of an input, or the trip count of a loop that depends on data.
 #[derive(Clone, Copy, Debug)]
@@ -28,33 +32,46 @@ pub struct Sample {
 }
 
 impl Sample {
-    pub(super) fn of_inputs(model: &Model, d: &Dims) -> Self {
-        let mut sample = Self::default();
-        for (_, names) in named_inputs(model) {
-            for (axis, name) in names.iter().enumerate() {
-                let Some((name, dim)) = name.as_ref().and_then(|name| Some((name, d.find_input(name)?)))
-                else {
-                    continue;
-                };
-                let says = |word: &str| name.to_lowercase().contains(word);
-                let value = match axis {
-                    0 if names.len() > 1 && !says("seq") => 1,
-                    _ if says("batch") => 1,
-                    _ if says("height") || says("width") => 224,
-                    _ => 128,
-                };
-                sample.add(name.clone(), FreeSize { dim, value, turns_of: None }, d);
+    /// The first of a few guesses that meets the model's requirements, or else the very first.
+    pub(super) fn of_inputs(model: &Model, analysis: &Analysis) -> Self {
+        let (d, inputs, requirements) = (&analysis.dims, named_inputs(model), analysis.requirements());
+        let guess = |(length, side): (i64, i64)| {
+            let mut sample = Self::default();
+            for (_, names) in &inputs {
+                for (axis, name) in
+                    names.iter().enumerate().filter_map(|(axis, name)| Some((axis, name.as_ref()?)))
+                {
+                    let says = |word: &str| name.to_lowercase().contains(word);
+                    let value = match axis {
+                        0 if names.len() > 1 && !says("seq") => 1,
+                        _ if says("batch") => 1,
+                        _ if says("height") || says("width") => side,
+                        _ => length,
+                    };
+                    if let Some(dim) = d.find_input(name) {
+                        sample.add(name.clone(), FreeSize { dim, value, turns_of: None }, d);
+                    }
+                }
             }
-        }
-        for index in 0..sample.sizes.len() {
-            let value = |part: &&str| sample.sizes.get(*part).map(|size| size.value).or(part.parse().ok());
-            let parts = sample.sizes.get_index(index).and_then(|(name, _)| sample.summands(name));
+            sample.add_up_sums();
+            sample
+        };
+        let works = |sample: &Self| {
+            let value = |dim| d.evaluate(dim, &|name| Some(sample.sizes.get(name)?.value));
+            requirements.iter().all(|requirement| requirement.cond.holds(&value) != Some(false))
+        };
+        GUESSES.into_iter().map(guess).find(works).unwrap_or_else(|| guess(GUESSES[0]))
+    }
+
+    fn add_up_sums(&mut self) {
+        for index in 0..self.sizes.len() {
+            let value = |part: &&str| self.sizes.get(*part).map(|size| size.value).or(part.parse().ok());
+            let parts = self.sizes.get_index(index).and_then(|(name, _)| self.summands(name));
             if let Some(sum) = parts.map(|parts| parts.iter().filter_map(value).fold(0, i64::saturating_add))
             {
-                sample.sizes[index].value = sum;
+                self.sizes[index].value = sum;
             }
         }
-        sample
     }
 
     /// The parts of a name such as `past + seq`. That proves nothing, but it tells an ordinary value.

@@ -23,6 +23,7 @@ pub(super) fn run(model: &Model, analysis: &mut Analysis) -> (Vec<NodeCost>, Pea
     if analysis.findings.facts.is_empty() && !analysis.is_valid() {
         return (Vec::new(), Peak { has_unknown: true, ..Peak::default() }, Sample::default());
     }
+    let sample = Sample::of_inputs(model, analysis);
     analysis.with_engine(model, Effort::Infer, |engine, frame| {
         let (graph, d) = (&model.graph, engine.dims);
         let mut walk = Walk {
@@ -30,7 +31,7 @@ pub(super) fn run(model: &Model, analysis: &mut Analysis) -> (Vec<NodeCost>, Pea
             frame: Frame { learns: false, ..*frame },
             graph,
             d,
-            sample: Sample::of_inputs(model, d),
+            sample,
             sizes: FxHashSet::default(),
             weights: Weights::default(),
             memory: Memory::default(),

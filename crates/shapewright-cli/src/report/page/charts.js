@@ -14,7 +14,11 @@ function newChart(id, type, models, options) {
   Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
   const legend = { display: models.length > 1, align: "end", labels: { boxWidth: 10, boxHeight: 10 } };
   const plugins = { legend, ...options.plugins };
-  return new Chart(byId(id), { type, data: { datasets: [] }, options: { maintainAspectRatio: false, ...options, plugins } });
+  return new Chart(byId(id), {
+    type,
+    data: { datasets: [] },
+    options: { maintainAspectRatio: false, ...options, plugins },
+  });
 }
 
 class ModuleChart {
@@ -68,7 +72,9 @@ class ModuleChart {
         return { series, parts: module ? merged(module).split("/") : [], ...model.total(this.measure, nodes) };
       }),
     );
-    const inside = leaves.filter((leaf) => (leaf.value || leaf.unknown) && this.path.every((part, at) => leaf.parts[at] === part));
+    const inside = leaves.filter(
+      (leaf) => (leaf.value || leaf.unknown) && this.path.every((part, at) => leaf.parts[at] === part),
+    );
     const weight = (group) => OPERATORS.sum(group.map((leaf) => leaf.value));
     const half = weight(inside) / 2;
     const parts = (group, path) =>
@@ -76,7 +82,8 @@ class ModuleChart {
         const own = name === undefined ? path : [...path, name];
         const hasParts = members.some((leaf) => leaf.parts.length > own.length);
         const splits = hasParts && weight(members) > half && own.length < MAX_MODULE_DEPTH;
-        return splits ? parts(members, own) : [{ path: own, hasParts, members, weight: weight(members) }];
+        const isRest = name === undefined;
+        return splits ? parts(members, own) : [{ path: own, hasParts, isRest, members, weight: weight(members) }];
       });
     return parts(inside, this.path);
   }
@@ -86,7 +93,10 @@ class ModuleChart {
     const shared = (depth) => bars.every(({ path }) => path.length > depth + 1 && path[depth] === bars[0].path[depth]);
     let skipped = this.path.length;
     while (bars.length && shared(skipped)) skipped += 1;
-    for (const bar of bars) bar.label = bar.path.slice(skipped).join("/") || (skipped ? "(its own nodes)" : "(no module)");
+    for (const bar of bars) {
+      const rest = bar.path.length ? " (own nodes)" : "(no module)";
+      bar.label = bar.path.slice(skipped).join("/") + (bar.isRest ? rest : "");
+    }
     bars.sort((a, b) => b.weight - a.weight);
     if (bars.length > MAX_BARS) {
       const rest = bars.splice(MAX_BARS - 1);
@@ -96,7 +106,11 @@ class ModuleChart {
       bar.figures = this.models.map((_, series) => {
         const own = bar.members.filter((leaf) => leaf.series === series);
         const any = (mark) => own.some((leaf) => leaf[mark]);
-        return { value: OPERATORS.sum(own.map((leaf) => leaf.value)), unknown: any("unknown"), estimated: any("estimated") };
+        return {
+          value: OPERATORS.sum(own.map((leaf) => leaf.value)),
+          unknown: any("unknown"),
+          estimated: any("estimated"),
+        };
       });
     }
     this.bars = bars;
@@ -139,7 +153,8 @@ class MemoryChart {
         },
         y: { min: 0, ticks: { maxTicksLimit: 5, callback: (value) => short(value, "B") }, border: { display: false } },
       },
-      onClick: (_, [hit]) => hit && select(models[hit.datasetIndex], nodeAt(hit.datasetIndex, hit.element.$context.parsed.x)),
+      onClick: (_, [hit]) =>
+        hit && select(models[hit.datasetIndex], nodeAt(hit.datasetIndex, hit.element.$context.parsed.x)),
       plugins: {
         decimation: { enabled: true },
         tooltip: {
@@ -170,4 +185,3 @@ class MemoryChart {
     byId("peak-note").replaceChildren(unknown ? "Tensors of unknown size are left out. " : "", ...note);
   }
 }
-

@@ -21,14 +21,15 @@ function link(text, follow) {
 
 /** The columns from `firstNumber` on hold numbers. */
 function table(headings, rows, firstNumber = Infinity) {
-  const cell = (tag) => (content, column) => element(tag, { className: column >= firstNumber ? "number" : "" }, content);
+  const cell = (tag) => (content, column) =>
+    element(tag, { className: column >= firstNumber ? "number" : "" }, content);
   const row = (tag, cells) => element("tr", {}, ...cells.map(cell(tag)));
   const made = element("table", {}, headings.length ? row("th", headings) : null);
   for (const cells of rows) made.append(row("td", cells));
   return made;
 }
 
-const exact = (value) => value.toLocaleString("en-US");
+const exact = new Intl.NumberFormat("en-US").format;
 const plural = (count, noun) => `${exact(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 /** 4.09 G, or 9.63 MB */
@@ -48,11 +49,11 @@ function show({ value, unknown, estimated }, unit = "") {
 
 const showOrDash = (figure, unit) => (figure.value || figure.unknown ? show(figure, unit) : styled("muted", "–"));
 
-function difference(before, after) {
-  if (before.unknown || after.unknown) return styled("muted", "");
-  if (before.value === after.value) return styled("muted", "same");
+function difference(before, after, unit) {
+  const was = styled("muted", ` was ${show(before, unit)}`);
+  if (before.unknown || after.unknown) return [was];
+  if (before.value === after.value) return [styled("muted", "unchanged")];
   const percent = (100 * Math.abs(after.value - before.value)) / before.value;
   const size = before.value ? `${percent < 0.1 ? "<0.1" : percent.toFixed(1)}%` : "new";
-  return after.value < before.value ? styled("good", `▼ ${size}`) : styled("bad", `▲ ${size}`);
+  return [after.value < before.value ? styled("good", `▼ ${size}`) : styled("bad", `▲ ${size}`), was];
 }
-

@@ -30,7 +30,17 @@ class Model {
     this.tensors = data.tensors.map(([name, type, sizes, stored]) => ({ name, type, sizes, stored, consumers: [] }));
     const tensors = (ids) => ids.map((id) => this.tensors[id]);
     this.nodes = data.nodes.map(([name, op, module, operands, results, amounts, estimated, why], index) => {
-      return { index, name, op, module, operands: tensors(operands), results: tensors(results), amounts, estimated, why };
+      return {
+        index,
+        name,
+        op,
+        module,
+        operands: tensors(operands),
+        results: tensors(results),
+        amounts,
+        estimated,
+        why,
+      };
     });
     for (const node of this.nodes) {
       for (const tensor of new Set(node.operands)) tensor.consumers.push(node);
@@ -104,4 +114,3 @@ function groupBy(items, key) {
   }
   return groups;
 }
-

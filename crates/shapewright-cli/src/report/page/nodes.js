@@ -3,6 +3,9 @@
 const PAGE = 25;
 const MAX_LINKS = 40;
 
+/** Where many types are longer than this, the table starts with their numbers. */
+const MAX_TYPE = 40;
+
 class NodeTable {
   constructor(models) {
     Object.assign(this, { models, model: models.at(-1), order: null, selected: null, page: 0 });
@@ -14,6 +17,9 @@ class NodeTable {
       restart();
     };
     byId("search").oninput = restart;
+    byId("numbers").onchange = () => this.update();
+    byId("numbers").checked =
+      this.model.nodes.filter((node) => node.types.length > MAX_TYPE).length > this.model.nodes.length / 4;
     byId("previous").onclick = () => this.turnTo(this.page - 1);
     byId("next").onclick = () => this.turnTo(this.page + 1);
   }
@@ -59,11 +65,15 @@ class NodeTable {
     const row = (node) => {
       const name = Object.assign(this.link(node), { ariaCurrent: node === this.selected ? "true" : null });
       const named = styled("", node.change ? styled("warning", `${node.change} `) : null, name);
-      const types = element("code", { title: node.types }, node.types);
+      const inNumbers = (tensor) => (tensor.sizes ? tensor.type.split("[")[0] + this.model.shape(tensor) : tensor.type);
+      const text = byId("numbers").checked ? node.results.map(inNumbers).join(", ") : node.types;
+      const types = element("code", { title: node.types }, text);
       return [styled("muted", String(node.index)), named, node.op, types, ...this.model.cells([node])];
     };
     const measures = COLUMNS.map((measure) => heading(MEASURES[measure].heading, measure));
-    byId("node-table").replaceChildren(table([heading("#", null), "Name", "Operator", "Result", ...measures], shown.map(row), 4));
+    byId("node-table").replaceChildren(
+      table([heading("#", null), "Name", "Operator", "Result", ...measures], shown.map(row), 4),
+    );
     const range = `${exact(first + 1)}–${exact(first + shown.length)} of ${exact(found.length)}`;
     byId("page-note").textContent = found.length ? range : "No node matches";
     byId("previous").disabled = first === 0;
@@ -83,10 +93,19 @@ class NodeTable {
       return styled("", ...links, more, output ? styled("muted", " model output") : null);
     };
     const rows = (kind, tensors, links) =>
-      tensors.map((tensor) => [styled("muted", kind), tensor.name, code(tensor.type), code(this.model.shape(tensor)), links(tensor)]);
+      tensors.map((tensor) => [
+        styled("muted", kind),
+        tensor.name,
+        code(tensor.type),
+        code(this.model.shape(tensor)),
+        links(tensor),
+      ]);
     const tensors = table([], [...rows("operand", node.operands, source), ...rows("result", node.results, users)]);
     const why = node.why ? `A figure is unknown because ${node.why}.` : "";
-    return [element("h2", {}, `${node.op} ${node.name}`), element("div", { className: "scroll" }, tensors), styled("warning", why)];
+    return [
+      element("h2", {}, `${node.op} ${node.name}`),
+      element("div", { className: "scroll" }, tensors),
+      styled("warning", why),
+    ];
   }
 }
-
