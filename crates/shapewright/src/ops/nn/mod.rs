@@ -11,7 +11,9 @@ pub mod loss;
 pub mod normalization;
 pub mod pool;
 pub mod recurrent;
+pub mod regions;
 pub mod resize;
+pub mod sample;
 mod sweep;
 pub mod window;
 
@@ -23,6 +25,11 @@ super::rules! {
         MaxUnpool => conv_transpose::MaxUnpool,
         AveragePool | LpPool | MaxPool => pool::Pool,
         GlobalAveragePool | GlobalLpPool | GlobalMaxPool => pool::GlobalPool,
+        GridSample | MsGridSample => sample::GridSample,
+        AffineGrid => sample::AffineGrid,
+        DeformConv => sample::DeformConv,
+        RoiAlign => regions::RoiAlign,
+        MaxRoiPool => regions::MaxRoiPool,
         LRN => pool::Lrn,
         Resize | Upsample => resize::Resize,
         BatchNormalization => batch_normalization::BatchNormalization,
