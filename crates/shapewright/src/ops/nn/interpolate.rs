@@ -187,6 +187,9 @@ impl Interpolation {
         if stretches.iter().all(|stretch| stretch.old == stretch.new) && !stretches.iter().all(is_kept) {
             return Err(Stop::Unknown("ONNX Runtime does not resample when the shape stays the same"));
         }
+        if stretches.iter().any(|stretch| stretch.scale == 1.0 && !is_kept(stretch)) {
+            return Err(Stop::Unknown("ONNX Runtime does not crop an axis whose scale is 1"));
+        }
         let mut output = input.clone();
         for (axis, stretch) in stretches.iter().enumerate().filter(|(_, stretch)| !is_kept(stretch)) {
             let mut sizes = Sizes::from_slice(output.shape());

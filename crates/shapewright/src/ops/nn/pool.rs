@@ -145,6 +145,10 @@ impl Op for Pool {
         if !totals.is_empty() {
             let sweep = Sweep::new(cx, &self.axes(cx)?)?;
             let divisors = self.divisors(&sweep.spans);
+            let overhangs = |span: &Span| span.kernel > span.before + span.image + span.after;
+            if self.count_include_pad && sweep.spans.iter().any(overhangs) {
+                return Err(Stop::Unknown("runtimes differ on the average of a kernel that does not fit"));
+            }
             if divisors.contains(&0.0) {
                 return Err(Stop::Unknown("a window holds nothing but padding"));
             }

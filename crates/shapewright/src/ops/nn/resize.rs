@@ -60,6 +60,15 @@ impl Resize {
         }
     }
 
+    /// Whether the region of interest may be of another size than the input.
+    fn may_crop(&self, cx: &Infer) -> bool {
+        let is_whole = |roi: Vec<f64>| {
+            let (starts, ends) = roi.split_at(roi.len() / 2);
+            starts.iter().zip(ends).all(|(start, end)| end - start == 1.0)
+        };
+        self.interpolation.transform == Transform::CropAndResize && !cx.input(1).floats().is_ok_and(is_whole)
+    }
+
     /// The one scale that keeps the aspect ratio.
     fn common_scale(&self, old: &[Dim], wanted: &[Dim]) -> Option<f32> {
         let scale = |(old, new): (&Dim, &Dim)| {
@@ -197,6 +206,9 @@ impl Op for Resize {
         };
         let positions = self.positions(cx, shape.len())?;
         let old: DimVec = positions.iter().map(|&axis| shape[axis]).collect();
+        if !matches!(target, Target::Sizes(_)) && self.may_crop(cx) {
+            cx.not_portable("the standard scales the region in `roi`, and ONNX Runtime the whole input");
+        }
         let new = match target {
             Target::Sizes(sizes) => self.by_sizes(cx, &old, sizes)?,
             Target::Scales(scales) => self.by_scales(cx, &old, &scales)?,
