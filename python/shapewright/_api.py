@@ -43,6 +43,7 @@ __all__ = [
     "check",
     "compare",
     "cost",
+    "explain",
     "infer",
     "load",
     "run",
@@ -95,6 +96,21 @@ def check(
 ) -> CheckReport:
     """Verifies a model, and says at which sizes it works. Arguments and errors are those of `load`."""
     return _subject.read(model, _subject.sizes(shapes, dims), rules).check()
+
+
+def explain(
+    model: AnyModel,
+    tensor: str,
+    *,
+    shapes: Shapes | None = None,
+    dims: Mapping[str, int] | None = None,
+    rules: Rules | None = None,
+) -> dict[str, Any]:
+    """Says where the sizes of one tensor come from, as `shapewright explain --json` does.
+
+    The model may be invalid. The other arguments are those of `load`.
+    """
+    return _subject.read(model, _subject.sizes(shapes, dims), rules, strict=False).explain(tensor)
 
 
 def cost(

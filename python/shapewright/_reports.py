@@ -53,6 +53,7 @@ class CheckReport(TypedDict):
     inputs: list[TensorReport]
     outputs: list[TensorReport]
     requires: list[Requirement]
+    only_sizes: list[dict[str, Any]]
     assumes: list[Assumption]
 
 

@@ -116,6 +116,21 @@ def test_requirements_and_sizes_that_depend_on_data():
         model.shapes_at({"n": 3})
 
 
+def test_sizes_that_break_a_requirement_are_refused():
+    model = parse("g (float[n, 3] x, float[m, 4] w) => (float[n, 4] y) { [product] y = MatMul (x, w) }")
+    assert [(only["name"], only["size"]) for only in sw.check(model)["only_sizes"]] == [("m", 3)]
+    with pytest.raises(sw.InvalidModelError, match="`m` = 5 breaks the requirement"):
+        sw.simplify(model, dims={"m": 5})
+
+
+def test_explain_follows_a_size_to_its_input():
+    explanation = sw.explain(classifier(), "scores")
+    step = explanation["steps"][explanation["sizes"][0]["step"]]
+    assert (step["size"], step["cause"], step["tensor"]) == ("batch", "input", "image")
+    with pytest.raises(sw.UsageError, match="`scores`"):
+        sw.explain(classifier(), "score")
+
+
 def test_cost_counts_products():
     cost = sw.cost(classifier(), shapes={"image": [1, 3, 5, 5]})
     assert cost["macs"] == 4 * 8 * 27 + 4 * 8 * 64
@@ -238,3 +253,10 @@ def test_the_wheel_needs_nothing_else(tmp_path):
     assert (tmp_path / "command.onnx").read_bytes() == (tmp_path / "library.onnx").read_bytes()
     imported = run(python, "-c", "import sys, shapewright.__main__; print(*sys.modules)").stdout.split()
     assert "shapewright._native" in imported and not {"typing", "json", "shapewright._api"} & set(imported)
+
+
+def test_the_manuals_example_of_formulas(monkeypatch):
+    monkeypatch.chdir(Path(__file__).parents[2])
+    example = Path("docs/python.md").read_text().partition("## Shapes as formulas")[2].split("```")[1]
+    assert "assert" in example
+    exec(example.removeprefix("python"), {"shapewright": sw})  # noqa: S102

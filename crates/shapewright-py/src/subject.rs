@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyBytes, PyDict};
-use serde_json::{Value, json};
+use serde_json::Value;
 use shapewright::infer::Annotation;
 use shapewright::ir::ValueId;
 use shapewright::ir::onnx::{SaveOptions, Storage};
@@ -87,8 +87,12 @@ impl Subject {
     }
 
     fn check<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        self.report(py, |subject| Ok(report::common(subject, report::check(subject))))
+    }
+
+    fn explain<'py>(&mut self, py: Python<'py>, tensor: &str) -> PyResult<Bound<'py, PyAny>> {
         self.report(py, |subject| {
-            Ok(report::common(subject, json!({"requires": report::requirements(subject)})))
+            Ok(report::common(subject, report::explanation(subject, &subject.explain(tensor)?)))
         })
     }
 
@@ -109,10 +113,9 @@ impl Subject {
 
     /// As far as shapes are known, even if the model is invalid.
     fn annotate_within_interface(&mut self, py: Python) -> PyResult<()> {
-        let Analyzed { model, analysis, .. } = self.analyzed();
-        released(py, move || {
-            let analysis: &mut _ = analysis;
-            analysis.annotate(model, Annotation::KeepInterface);
+        self.work(py, |subject| {
+            subject.analysis.annotate(&mut subject.model, Annotation::KeepInterface);
+            Ok(())
         })
     }
 
@@ -168,10 +171,7 @@ impl Subject {
     ) -> PyResult<Bound<'py, PyAny>> {
         let wanted = options::compare(&self.analyzed().runner().map_err(exception)?, options)?;
         let other = other.analyzed();
-        self.report(options.py(), move |subject| {
-            let other: &mut _ = other;
-            Ok(comparison_report(&subject.compare(other, &wanted)?))
-        })
+        self.report(options.py(), move |subject| Ok(comparison_report(&subject.compare(other, &wanted)?)))
     }
 
     fn save(&mut self, py: Python, path: PathBuf, external_data: bool) -> PyResult<()> {

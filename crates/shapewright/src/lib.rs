@@ -1,4 +1,6 @@
 //! Verifies ONNX models, gives every tensor a shape formula, and simplifies them.
+//!
+//! Start at [`Analyzed`]. `docs/rust.md` has examples.
 
 mod analyzed;
 pub mod compat;
@@ -26,3 +28,7 @@ pub use listing::print;
 pub use shapewright_dim as dim;
 pub use shapewright_ir as ir;
 pub use shapewright_ir::{Model, interrupt};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/rust.md")]
+struct Manual;

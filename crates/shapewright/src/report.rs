@@ -38,6 +38,11 @@ fn size(d: &Dims, size: Dim) -> Value {
     size.as_const().map_or_else(|| Value::from(d.show(size)), Value::from)
 }
 
+/// What `check` adds to [`common`].
+pub fn check(subject: &Analyzed) -> Value {
+    json!({"requires": requirements(subject), "only_sizes": only_sizes(subject)})
+}
+
 pub fn requirements(subject: &Analyzed) -> Value {
     let entries = subject.analysis.requirements().into_iter().map(|requirement| {
         let condition = subject.analysis.dims.show_cond(&requirement.cond);

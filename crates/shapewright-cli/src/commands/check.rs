@@ -1,4 +1,3 @@
-use serde_json::json;
 use shapewright::{describe_node, report};
 
 use crate::arguments::ModelArguments;
@@ -15,8 +14,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let session = Session::open(&arguments.model)?;
     let (graph, analysis) = (&session.model.graph, &session.analysis);
     if arguments.model.json {
-        let (requires, only_sizes) = (report::requirements(&session), report::only_sizes(&session));
-        present::print_json(&session.json(json!({"requires": requires, "only_sizes": only_sizes})));
+        present::print_json(&session.json(report::check(&session)));
     } else if analysis.is_valid() {
         let mut summary = Summary::default();
         summary.interface(&session);
