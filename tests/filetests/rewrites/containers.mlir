@@ -99,3 +99,34 @@ func.func @f(%x: tensor<n x 3 x f32>, %maybe: !onnx.Opt<tensor<3xf32>>) {
 //> %b = "onnx.OptionalGetElement"(%maybe)
 //> %y = "onnx.Add"(%x, %b)
 //> return %y
+
+// -----
+
+// One sequence for both outputs would need an Identity, which takes none in this opset.
+opset 13
+func.func @f(%x: tensor<n x 3 x f32>) {
+  %first = "onnx.SequenceConstruct"(%x)
+  %second = "onnx.SequenceConstruct"(%x)
+  return %first, %second
+}
+// unchanged
+
+// -----
+
+// Nor can the body copy the list that it passes on.
+opset 13
+func.func @f(%list: !onnx.Seq<tensor<3xf32>>, %m: tensor<i64>) {
+  %same, %all = "onnx.Loop"(%m, none, %list) ({
+  ^bb0(%i: tensor<i64>, %go: tensor<i1>, %l: !onnx.Seq<tensor<3xf32>>):
+    %item = "onnx.SequenceAt"(%l, %i)
+    onnx.Yield %go, %l, %item
+  })
+  return %all
+}
+//> %same, %all = "onnx.Loop"(%m, none, %list) ({
+//> ^bb0(%i: tensor<i64>, %go: tensor<i1>, %l: !onnx.Seq<tensor<3xf32>>):
+//>   %item = "onnx.SequenceAt"(%l, %i)
+//>   %go_1 = "onnx.Identity"(%go)
+//>   onnx.Yield %go_1, %l, %item
+//> })
+//> return %all

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::format_smolstr;
 
-use super::{Def, Disorder, Initializer, Model, Name, RegionId, Size, Type, ValueId};
+use super::{Def, Disorder, Initializer, Model, Name, RegionId, Size, Type, TypeKind, ValueId};
 use crate::OpKind;
 
 impl Model {
@@ -46,6 +46,8 @@ impl Model {
 
     fn separate_outputs(&mut self, region: RegionId) {
         let (graph, is_main) = (&mut self.graph, region == self.main);
+        // Identity takes sequences from opset 14 on.
+        let is_old = self.opsets.version("").is_none_or(|opset| opset < 14);
         let mut taken = FxHashSet::default();
         for (index, value) in graph.outputs(region).collect::<Vec<_>>().into_iter().enumerate() {
             let name = graph[region].ports[index].name.clone();
@@ -53,6 +55,9 @@ impl Model {
             let own = match graph[value].def {
                 Def::Node(..) => graph[value].region == region,
                 Def::Constant => is_main,
+                Def::Input if is_old && !is_main && graph[value].region == region => {
+                    graph[value].ty.as_ref().is_some_and(|ty| matches!(ty.kind, TypeKind::Sequence(_)))
+                }
                 Def::Input | Def::Undefined => is_main && graph[value].name == name,
             };
             if own && taken.insert(value) {

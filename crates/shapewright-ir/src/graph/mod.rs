@@ -247,6 +247,14 @@ impl Graph {
         used.filter(|&value| self.is_visible(value, self[node].region)).collect()
     }
 
+    /// Whether `result` is an output that `value` cannot become by being renamed.
+    pub fn needs_copy(&self, value: ValueId, result: ValueId) -> bool {
+        self.is_returned(result)
+            && (self[value].producer().is_none()
+                || self[value].region != self[result].region
+                || self.is_returned(value))
+    }
+
     /// Whether `value` is an output of some region.
     pub fn is_returned(&self, value: ValueId) -> bool {
         self[value].uses.iter().any(|user| self[user.node].op == crate::OpKind::Return)

@@ -9,6 +9,7 @@ use shapewright_ir::{Def, Graph, Initializer, Model, NodeId, OpKind, ValueId};
 
 use super::duplicates::Duplicates;
 use super::{Patch, Rewrite, Simplified, SimplifyOptions, materialize, rules};
+use crate::fact::Container;
 use crate::infer::UsageError;
 use crate::{Analysis, describe_node};
 
@@ -357,7 +358,17 @@ impl Driver<'_> {
         let graph = &self.model.graph;
         let renames_pinned =
             self.round.pinned.contains(&old) || (self.round.pinned.contains(&new) && graph.is_returned(old));
+        let first_copying_opset = match self.analysis.fact(old).container.as_deref() {
+            None => 0,
+            Some(Container::Sequence { .. }) => 14,
+            Some(Container::Optional { .. }) => 16,
+            Some(Container::Map { .. }) => i64::MAX,
+        };
+        // Identity does not take every type.
+        let cannot_copy =
+            first_copying_opset > self.model.opsets.version("").unwrap_or(0) && graph.needs_copy(new, old);
         !renames_pinned
+            && !cannot_copy
             && graph.is_visible(new, graph[old].region())
             && !self.analysis.fact(old).contradicts(self.analysis.fact(new), &self.analysis.dims)
     }

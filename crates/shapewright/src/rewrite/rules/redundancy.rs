@@ -26,7 +26,7 @@ fn remove_no_op(patch: &mut Patch, node: NodeId) -> Option<()> {
     let (data, result) = (patch.input(node, 0)?, patch.output(node)?);
     let slots = &patch.graph()[node];
     let is_no_op = match slots.op {
-        Identity => !needs_copy(patch, data, result),
+        Identity => !patch.graph().needs_copy(data, result),
         Cast | CastLike => patch.elem(data)? == patch.elem(result)?,
         Concat | Sum | Mean | Max | Min => slots.inputs().len() == 1,
         Split => slots.outputs().len() == 1,
@@ -40,20 +40,12 @@ fn remove_no_op(patch: &mut Patch, node: NodeId) -> Option<()> {
     is_no_op.then(|| patch.replace(result, data))?
 }
 
-/// Whether `result` is an output that `data` cannot become by being renamed.
-fn needs_copy(patch: &Patch, data: ValueId, result: ValueId) -> bool {
-    let graph = patch.graph();
-    graph.is_returned(result)
-        && (graph[data].producer().is_none()
-            || graph[data].region() != patch.region()
-            || graph.is_returned(data))
-}
-
 fn merge_duplicates(patch: &mut Patch, node: NodeId) -> Option<()> {
     let twin =
         patch.round.duplicates.twin(&patch.model.graph, node).filter(|&twin| patch.is_understood(twin))?;
     let pairs: Vec<_> = patch.graph()[node].results().zip(patch.graph()[twin].results()).collect();
-    if patch.op(node) == Identity && pairs.iter().any(|&(own, theirs)| needs_copy(patch, theirs, own)) {
+    if patch.op(node) == Identity && pairs.iter().any(|&(own, theirs)| patch.graph().needs_copy(theirs, own))
+    {
         return None;
     }
     pairs.into_iter().try_for_each(|(own, theirs)| patch.replace(own, theirs))
