@@ -389,3 +389,37 @@ func.func @f(%x: tensor<n x 3 x f32>) {
 //> %w_1 = "onnx.Add"(%x, %t_1)
 //> %y = "onnx.Concat"(%w_1, %w) {axis = 0}
 //> return %y
+
+// -----
+
+// RUN: simplify
+// The operands are constant, and the body computes with a size that changes from turn to turn.
+func.func @f() {
+  %m = onnx.Constant dense<100000> : tensor<i64>
+  %zero = onnx.Constant dense<0> : tensor<i64>
+  %first = onnx.Constant dense<[1.0, 2.0]> : tensor<2xf32>
+  %y = "onnx.Loop"(%m, none, %first) ({
+  ^bb0(%i: tensor<i64>, %go: tensor<i1>, %v: tensor<*xf32>):
+    %shape = "onnx.Shape"(%v)
+    %n = "onnx.Gather"(%shape, %zero)
+    %t = "onnx.Cast"(%n) {to = f32}
+    %u = "onnx.Add"(%v, %t)
+    %w = "onnx.Unique"(%u)
+    onnx.Yield %go, %w
+  })
+  return %y
+}
+//> %m = onnx.Constant dense<100000> : tensor<i64>
+//> %first = onnx.Constant dense<[1.0, 2.0]> : tensor<2xf32>
+//> %y = "onnx.Loop"(%m, none, %first) ({
+//> ^bb0(%i: tensor<i64>, %go: tensor<i1>, %v: tensor<unknown_3 x f32>):
+//>   %constant_14 = onnx.Constant dense<0> : tensor<i64>
+//>   %Shape_13 = "onnx.Shape"(%v)
+//>   %Gather_15 = "onnx.Gather"(%Shape_13, %constant_14)
+//>   %t = "onnx.Cast"(%Gather_15) {to = f32}
+//>   %u = "onnx.Add"(%v, %t)
+//>   %w = "onnx.Unique"(%u)
+//>   %go_1 = "onnx.Identity"(%go)
+//>   onnx.Yield %go_1, %w
+//> })
+//> return %y

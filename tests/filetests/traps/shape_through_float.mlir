@@ -12,5 +12,4 @@ func.func @f(%x: tensor<L x f32>) {
   %s = "onnx.Shape"(%t)
   return %y, %s
 }
-// assumes: L <= 16777216
 // assumes: L <= 5592405

@@ -176,7 +176,7 @@ impl Analysis {
         d.close_scope(scope);
     }
 
-    /// What the stated shapes rest on, beyond the requirements and without any that follow from the others.
+    /// What the stated shapes rest on, without any that follow from the others.
     pub fn assumptions(&self) -> Vec<Assumption> {
         let (mut distinct, mut seen) = (FxHashSet::default(), FxHashSet::default());
         let mut kept = Vec::new();
@@ -191,7 +191,7 @@ impl Analysis {
             }
         }
         for _ in ["forwards", "backwards"] {
-            self.drop_implied(&mut kept, |assumption| &assumption.cond);
+            self.dims.from_scratch(|| self.drop_implied(&mut kept, |assumption| &assumption.cond));
             kept.reverse();
         }
         kept

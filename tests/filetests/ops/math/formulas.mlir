@@ -52,7 +52,6 @@ func.func @f(%x: tensor<n x f32>) {
   return %a, %b
 }
 // assumes: n <= 16777216
-// assumes: n <= 50331648
 
 // -----
 

@@ -98,6 +98,11 @@ fn fold_constants(patch: &mut Patch, node: NodeId) -> Option<()> {
     {
         return None;
     }
+    // A placeholder cannot be evaluated, and would lose its formulas in the attempt.
+    let is_placeholder = |inner: NodeId| graph[inner].results().any(|result| patch.is_formula(result));
+    if graph[node].regions().any(|region| graph.nodes_within(region).any(is_placeholder)) {
+        return None;
+    }
     let size = |result: ValueId| patch.elem(result)?.stored_bytes(patch.fact(result).count()?);
     let bytes = used_results(patch, node)
         .try_fold(0usize, |total, result| total.checked_add(size(result)?))
