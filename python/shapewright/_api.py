@@ -1,6 +1,6 @@
 """The public functions. `shapewright` exports all of this."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, overload
 
@@ -16,7 +16,7 @@ from ._errors import (
 )
 from ._model import CustomNode, Model, ShapeRule, TensorType
 from ._native import Condition, Formula
-from ._reports import CheckReport, Comparison, Diagnostic, SimplifyReport
+from ._reports import CheckReport, Comparison, Diagnostic, QuantizeReport, SimplifyReport
 from ._subject import AnyModel, InMemory, Rules, Shapes, StrPath
 
 if TYPE_CHECKING:
@@ -35,6 +35,7 @@ __all__ = [
     "InvalidModelError",
     "Model",
     "ModelWarning",
+    "QuantizeReport",
     "ShapeRule",
     "SimplifyReport",
     "TensorType",
@@ -46,6 +47,7 @@ __all__ = [
     "explain",
     "infer",
     "load",
+    "quantize",
     "run",
     "simplify",
 ]
@@ -64,11 +66,23 @@ class _SimplifyOptions(_WriteOptions, total=False):
     outputs: Sequence[str]
     drop_outputs: Sequence[str]
     unroll: int
+    nhwc: Sequence[str]
+    nchw: Sequence[str]
+    space_to_depth: bool
     skip: Sequence[str]
     max_rewrites: int | None
     verify: int
     tolerance: float | None
     report: Callable[[SimplifyReport], object] | None
+
+
+class _QuantizeOptions(_WriteOptions, total=False):
+    ranges: Mapping[str, Sequence[float]] | None
+    calibrate: Mapping[str, Any] | Iterable[Mapping[str, Any]]
+    signed: bool
+    narrow: bool
+    skip_error: bool
+    report: Callable[[QuantizeReport], object] | None
 
 
 def load(
@@ -174,6 +188,9 @@ def simplify(
     outputs: Sequence[str] = (),
     drop_outputs: Sequence[str] = (),
     unroll: int = 0,
+    nhwc: Sequence[str] = (),
+    nchw: Sequence[str] = (),
+    space_to_depth: bool = False,
     skip: Sequence[str] = (),
     max_rewrites: int | None = None,
     verify: int = 0,
@@ -189,6 +206,9 @@ def simplify(
         outputs: Cut the model: make these tensors its outputs.
         drop_outputs: Remove these outputs, with whatever only they need.
         unroll: Unroll the loops and scans that are known to have at most this many turns.
+        nhwc: Move the channels of these inputs or outputs from axis 1 to the last axis.
+        nchw: Move the channels of these inputs or outputs from the last axis to axis 1.
+        space_to_depth: Make SpaceToDepth and a convolution of stride 1 out of a strided first convolution.
         skip: The names of rewrites to leave out.
         max_rewrites: Stop after this many rewrites, to find one that causes a problem.
         verify: Compare the result with the original on this many sets of random inputs.
@@ -206,6 +226,9 @@ def simplify(
         "outputs": outputs,
         "drop_outputs": drop_outputs,
         "unroll": unroll,
+        "nhwc": nhwc,
+        "nchw": nchw,
+        "space_to_depth": space_to_depth,
         "skip": skip,
         "max_rewrites": max_rewrites,
     }
@@ -216,6 +239,46 @@ def simplify(
         error = VerificationError(str(comparison.failure))
         error.comparison = comparison
         raise error
+    return _subject.write(subject, model, output, external_data)
+
+
+@overload
+def quantize(model: AnyModel, output: StrPath, **options: "Unpack[_QuantizeOptions]") -> Path: ...
+@overload
+def quantize(model: InMemory, output: None = None, **options: "Unpack[_QuantizeOptions]") -> InMemory: ...
+def quantize(
+    model: AnyModel,
+    output: StrPath | None = None,
+    *,
+    shapes: Shapes | None = None,
+    dims: Mapping[str, int] | None = None,
+    rules: Rules | None = None,
+    external_data: bool = False,
+    ranges: Mapping[str, Sequence[float]] | None = None,
+    calibrate: Mapping[str, Any] | Iterable[Mapping[str, Any]] = (),
+    signed: bool = False,
+    narrow: bool = False,
+    skip_error: bool = False,
+    report: Callable[[QuantizeReport], object] | None = None,
+) -> Any:
+    """Gives the model with int8 weights, and with quantised activations if there are ranges or samples.
+
+    Args:
+        model, output, shapes, dims, rules, external_data: As in `infer`. The model needs opset 13 or later.
+        ranges: The activations to quantise, each with its minimum and maximum.
+        calibrate: Inputs by name on which ranges are measured, or several such sets. An extra first axis counts samples.
+        signed: Make activations int8, not uint8.
+        narrow: Leave the lowest code of activations unused.
+        skip_error: Do not run the models to measure the error.
+        report: Is called with what was done, and with the error.
+    """
+    _subject.require_destination(model, output, external_data)
+    subject = _subject.read(model, _subject.sizes(shapes, dims), rules)
+    options = {"ranges": dict(ranges or {}), "signed": signed, "narrow": narrow, "skip_error": skip_error}
+    samples = [calibrate] if isinstance(calibrate, Mapping) else calibrate
+    done = subject.quantize(options, [dict(sample) for sample in samples])
+    if report is not None:
+        report(done)
     return _subject.write(subject, model, output, external_data)
 
 

@@ -4,7 +4,7 @@ from types import EllipsisType
 from typing import Any, NoReturn, TypeAlias, final
 
 from ._model import ShapeRule
-from ._reports import CheckReport, Diagnostic, SimplifyReport
+from ._reports import CheckReport, Diagnostic, QuantizeReport, SimplifyReport
 
 Sizes: TypeAlias = tuple[list[tuple[str, Sequence[int | str | EllipsisType | None]]], list[tuple[str, int]]]
 
@@ -71,6 +71,7 @@ class Subject:
     def simplify(
         self, options: dict[str, Any], verification: tuple[dict[str, Any], Sizes] | None
     ) -> SimplifyReport: ...
+    def quantize(self, options: dict[str, Any], samples: list[dict[str, Any]]) -> QuantizeReport: ...
     def run(self, inputs: dict[str, Any], seed: int, draw: bool) -> dict[str, Any]: ...
     def compare(self, other: Subject, options: dict[str, Any]) -> dict[str, Any]: ...
     def save(self, path: str | os.PathLike[str], external_data: bool) -> None: ...

@@ -69,6 +69,25 @@ class SimplifyReport(TypedDict):
     assumes: list[Assumption]
 
 
+class OutputError(TypedDict):
+    """How far an output is from that of the float model. A figure that is not finite is None."""
+
+    name: str
+    largest: float | None
+    relative: float | None
+
+
+class QuantizeReport(TypedDict):
+    """How many tensors `quantize` has quantised, and the error on the samples or on a random input."""
+
+    weights: int
+    biases: int
+    activations: int
+    samples: int
+    errors: list[OutputError]
+    remarks: list[str]
+
+
 @dataclass(frozen=True)
 class Comparison:
     """The outcome of `compare`. It is true only if every trial ran and the outputs matched."""

@@ -260,3 +260,22 @@ def test_the_manuals_example_of_formulas(monkeypatch):
     example = Path("docs/python.md").read_text().partition("## Shapes as formulas")[2].split("```")[1]
     assert "assert" in example
     exec(example.removeprefix("python"), {"shapewright": sw})  # noqa: S102
+
+
+def test_a_model_is_prepared_for_its_target():
+    model = onnx.parser.parse_model("""
+        <ir_version: 8, opset_import: ["": 13]>
+        main (float[n, 1, h, w] x) => (float[n, 1, ?, ?] y) <float[1, 1, 2, 2] k = {1, 2, 3, 4}> {
+            y = Conv<strides = [2, 2]>(x, k)
+        }""")
+    x, reports = np.arange(24, dtype=np.float32).reshape(1, 4, 6, 1), []
+    expected = session(model).run(None, {"x": x.transpose(0, 3, 1, 2)})[0]
+    deep = sw.simplify(model, nhwc=["x"], space_to_depth=True)
+    assert operators(deep)[-2:] == ["SpaceToDepth", "Conv"]
+    np.testing.assert_array_equal(session(deep).run(None, {"x": x})[0], expected)
+
+    small = sw.quantize(deep, calibrate=[{"x": x}, {"x": x / 2}], ranges={"y": (0, 255)}, report=reports.append)
+    assert (reports[0]["weights"], reports[0]["activations"], reports[0]["samples"]) == (1, 2, 2)
+    np.testing.assert_allclose(session(small).run(None, {"x": x})[0], expected, atol=1.5)
+    with pytest.raises(sw.UsageError, match="is quantised already"):
+        sw.quantize(small)

@@ -34,6 +34,8 @@ pub enum Command {
     Infer(commands::infer::Arguments),
     /// Make a model smaller without changing what it computes
     Simplify(commands::simplify::Arguments),
+    /// Store weights, and on request activations, in eight bits
+    Quantize(commands::quantize::Arguments),
     /// Verify a model, and say at which sizes it works
     Check(commands::check::Arguments),
     /// Count parameters, arithmetic and memory, as formulas or at given sizes
@@ -65,6 +67,7 @@ impl Command {
         match self {
             Self::Infer(arguments) => &arguments.model,
             Self::Simplify(arguments) => &arguments.model,
+            Self::Quantize(arguments) => &arguments.model,
             Self::Check(arguments) => &arguments.model,
             Self::Cost(arguments) => &arguments.model,
             Self::Explain(arguments) => &arguments.model,

@@ -32,6 +32,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let outcome = match &command {
         Command::Infer(arguments) => commands::infer::run(arguments),
         Command::Simplify(arguments) => commands::simplify::run(arguments),
+        Command::Quantize(arguments) => commands::quantize::run(arguments),
         Command::Check(arguments) => commands::check::run(arguments),
         Command::Cost(arguments) => commands::cost::run(arguments),
         Command::Explain(arguments) => commands::explain::run(arguments),

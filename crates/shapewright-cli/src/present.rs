@@ -2,11 +2,13 @@
 
 use std::borrow::Cow;
 use std::io::Write;
+use std::path::Path;
 
 use anstyle::Style;
 use serde_json::Value;
 use shapewright::describe_node;
 use shapewright::ir::ValueId;
+use shapewright::ir::onnx::Saved;
 
 use crate::session::Session;
 
@@ -73,6 +75,24 @@ impl Summary {
         };
         self.section("Inputs", session.inputs().map(row));
         self.section("Outputs", session.outputs().map(row));
+    }
+
+    /// The last line of a command that makes a `kind` of model, from one of `bytes_before`.
+    pub fn written(
+        &mut self,
+        session: &Session,
+        saved: Option<(impl AsRef<Path>, Saved)>,
+        bytes_before: u64,
+        kind: &str,
+    ) {
+        self.line(match saved {
+            Some((path, saved)) => {
+                let data = saved.data_file.map(|file| format!(" and {}", file.display())).unwrap_or_default();
+                let [old, new] = [bytes_before, saved.bytes].map(bytes);
+                format!("Wrote {}{data} ({old} -> {new}) in {}.", path.as_ref().display(), elapsed(session))
+            }
+            None => format!("Took {}. Give -o to write the {kind} model.", elapsed(session)),
+        });
     }
 
     /// A reader that has gone away is no failure of ours.

@@ -135,6 +135,11 @@ impl<'a> Session<'a> {
         report::common(self, own)
     }
 
+    /// The size of the files that the model was read from.
+    pub fn bytes(&self) -> u64 {
+        self.model.files.iter().filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum()
+    }
+
     /// Writes the model. If that takes long and there is a terminal, a bar shows the progress.
     pub fn save(&self, path: &Path) -> Result<Saved, Failure> {
         self.save_as(path, Storage::Automatic)

@@ -3,6 +3,7 @@
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use shapewright::ir::Size;
+use shapewright::quantize::QuantizeOptions;
 use shapewright::rewrite::SimplifyOptions;
 use shapewright::run::{CompareOptions, Runner};
 use shapewright::{InputSizes, compat};
@@ -57,6 +58,18 @@ pub fn simplify(given: &Bound<PyDict>) -> PyResult<SimplifyOptions> {
     let mut options = SimplifyOptions::default();
     assign!(options, given, skip, max_rewrites, freeze_weights, inputs, outputs, drop_outputs);
     assign!(options, given, max_growth, omit_shapes, unroll);
+    assign!(options, given, nhwc, nchw, space_to_depth);
+    Ok(options)
+}
+
+pub fn quantize(
+    runner: &Runner,
+    given: &Bound<PyDict>,
+    samples: &[Bound<PyDict>],
+) -> PyResult<QuantizeOptions> {
+    let samples = samples.iter().map(|sample| values::inputs(runner, sample)).collect::<PyResult<_>>()?;
+    let mut options = QuantizeOptions { samples, ..QuantizeOptions::default() };
+    assign!(options, given, ranges, signed, narrow, skip_error);
     Ok(options)
 }
 

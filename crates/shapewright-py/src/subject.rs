@@ -143,6 +143,15 @@ impl Subject {
         })
     }
 
+    fn quantize<'py>(
+        &mut self,
+        options: &Bound<'py, PyDict>,
+        samples: Vec<Bound<'py, PyDict>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let wanted = options::quantize(&self.analyzed().runner().map_err(exception)?, options, &samples)?;
+        self.report(options.py(), |subject| Ok(report::quantization(&subject.quantize(&wanted)?)))
+    }
+
     fn run<'py>(
         &mut self,
         inputs: &Bound<'py, PyDict>,

@@ -14,6 +14,7 @@ pub mod infer;
 pub mod limits;
 mod listing;
 pub mod ops;
+pub mod quantize;
 pub mod report;
 pub mod rewrite;
 pub mod run;

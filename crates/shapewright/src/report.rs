@@ -5,6 +5,7 @@ use shapewright_dim::{Dim, Dims};
 use shapewright_ir::ValueId;
 
 use crate::explain::{Cause, Explanation, Part};
+use crate::quantize::{OutputError, Quantization};
 use crate::run::{Comparison, Difference, Trial, Verdict};
 use crate::{Analyzed, Diagnostic, Error, Simplification, node_name};
 
@@ -171,6 +172,19 @@ pub fn simplification(done: &Simplification) -> Value {
         "rewrites": done.rewrites,
         "stopped_after": done.stopped_after,
         "comparison": done.comparison.as_ref().map(comparison),
+        "remarks": done.remarks,
+    })
+}
+
+/// An error that is not finite is null.
+pub fn quantization(done: &Quantization) -> Value {
+    let error = |error: &OutputError| json!({"name": error.name.as_str(), "largest": error.largest, "relative": error.relative});
+    json!({
+        "weights": done.weights,
+        "biases": done.biases,
+        "activations": done.activations,
+        "samples": done.samples,
+        "errors": done.errors.iter().map(error).collect::<Value>(),
         "remarks": done.remarks,
     })
 }

@@ -6,6 +6,7 @@ pub mod explain;
 pub mod infer;
 pub mod onnxsim;
 pub mod print;
+pub mod quantize;
 pub mod report;
 pub mod run;
 pub mod simplify;

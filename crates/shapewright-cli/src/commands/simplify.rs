@@ -83,8 +83,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     model.shape.extend_from_slice(onnxsim.shapes());
     let output = arguments.output.as_ref().or(onnxsim.out.as_ref());
     let mut session = Session::open_valid(&model)?;
-    let bytes_before: u64 =
-        session.model.files.iter().filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum();
+    let bytes_before = session.bytes();
     let analyzed = &mut session.analyzed;
     analyzed.analysis = std::mem::take(&mut analyzed.analysis).into_cautious(&mut analyzed.model);
     let (assumptions, assumptions_json) = (present::assumption_rows(&session), report::assumptions(&session));
@@ -143,14 +142,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     simplified.stopped_after.into_iter().for_each(|last| summary.line(format!("Stopped after {last}.")));
     comparison.iter().for_each(|comparison| compare::describe(comparison, &mut summary));
     summary.line(format!("Nodes: {} -> {}.", total(before), total(after)));
-    summary.line(match output.zip(saved) {
-        Some((path, saved)) => {
-            let data = saved.data_file.map(|file| format!(" and {}", file.display())).unwrap_or_default();
-            let [old, new] = [bytes_before, saved.bytes].map(present::bytes);
-            format!("Wrote {}{data} ({old} -> {new}) in {}.", path.display(), present::elapsed(&session))
-        }
-        None => format!("Took {}. Give -o to write the simplified model.", present::elapsed(&session)),
-    });
+    summary.written(&session, output.zip(saved), bytes_before, "simplified");
     summary.print();
     session.finish()
 }

@@ -2,6 +2,7 @@
 
 mod numpy;
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -95,6 +96,11 @@ fn read(runner: &Runner, input: Option<Input>, path: &Path) -> Result<Values, Fa
             Ok(vec![(input.name.clone(), data.map_err(unreadable(path))?)])
         }
     }
+}
+
+/// Reads a JSON object that has a minimum and a maximum for each tensor.
+pub fn read_ranges(path: &Path) -> Result<BTreeMap<String, [f64; 2]>, Failure> {
+    serde_json::from_slice(&std::fs::read(path).map_err(unreadable(path))?).map_err(unreadable(path))
 }
 
 fn from_numpy(input: Input, array: Array) -> (shapewright::ir::Name, Data) {

@@ -78,8 +78,8 @@ fn drop_outputs(model: &mut Model, names: &[String]) -> Result<(), UsageError> {
 }
 
 /// What they require of the sizes must not outlive them.
-fn remove_unused_nodes(graph: &mut Graph, main: RegionId) {
-    for node in graph.nodes(main).rev().collect_vec() {
+pub(crate) fn remove_unused_nodes(graph: &mut Graph, region: RegionId) {
+    for node in graph.nodes(region).rev().collect_vec() {
         if graph[node].results().all(|result| graph[result].uses().is_empty()) {
             graph.remove_node(node);
         }

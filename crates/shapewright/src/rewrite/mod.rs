@@ -18,6 +18,7 @@ use std::collections::BTreeMap;
 use shapewright_ir::{Model, NodeId, OpKind};
 
 pub use interface::operator_counts;
+pub(crate) use interface::{remove_unused_nodes, require_rewritable};
 pub(crate) use patch::Patch;
 
 use crate::infer::{Annotation, UsageError, analyze_cautiously};

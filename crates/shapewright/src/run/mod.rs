@@ -50,7 +50,7 @@ impl<'a> Runner<'a> {
     }
 
     /// As [`Runner::run`], and shows `observe` each value that the main graph computes.
-    fn trace(
+    pub(crate) fn trace(
         &self,
         inputs: &Values,
         seed: u64,

@@ -1,0 +1,114 @@
+//! What is learnt by running the models: the ranges of activations, and the error.
+
+use itertools::Itertools;
+use shapewright_ir::{Array, ElemType, Name, Type, ValueId};
+
+use super::activations::Ranges;
+use crate::infer::UsageError;
+use crate::run::{Data, Runner, Values};
+use crate::{Analyzed, Error};
+
+/// How far one output of the quantised model is from that of the float model, over all samples.
+#[derive(Clone, Debug)]
+pub struct OutputError {
+    pub name: Name,
+    /// The largest absolute difference of two elements.
+    pub largest: f64,
+    /// The root of the summed squares of the differences, divided by that of the float values.
+    pub relative: f64,
+}
+
+/// The single samples of `sets`. In a set whose tensors all have one axis more than their inputs,
+/// the first axis counts samples.
+pub fn split(runner: &Runner, sets: &[Values]) -> Result<Vec<Values>, Error> {
+    let mut samples = Vec::new();
+    for set in sets {
+        let mut stacks = Vec::new();
+        for (name, data) in set {
+            let rank = runner.input(name)?.ty.and_then(Type::shape).map(<[_]>::len);
+            match data {
+                Data::Tensor(array) if rank.is_some_and(|rank| array.rank() == rank + 1) => {
+                    stacks.push((name, array))
+                }
+                _ => {}
+            }
+        }
+        if stacks.is_empty() {
+            samples.push(set.clone());
+            continue;
+        }
+        let count = stacks.iter().map(|(_, array)| array.shape()[0]).all_equal_value().ok();
+        let is_filled = stacks.iter().any(|(_, array)| !array.is_empty());
+        let Some(count) = count.filter(|_| is_filled && stacks.len() == set.len()) else {
+            let shapes = set.iter().map(|(name, data)| format!("`{name}` is {data}")).join(", ");
+            return Err(UsageError(format!(
+                "every input needs as many samples, and at least one, but {shapes}"
+            ))
+            .into());
+        };
+        let item =
+            |array: &Array, index| Data::Tensor(array.narrowed(0, index, 1).reshaped(&array.shape()[1..]));
+        let sample = |index| stacks.iter().map(|&(name, array)| (name.clone(), item(array, index))).collect();
+        samples.extend((0..count).map(sample));
+    }
+    Ok(samples)
+}
+
+/// The range of every float32 tensor of the main graph, and the outputs for each sample. A range
+/// holds zero, and is infinite if there was a NaN.
+pub fn ranges(float: &Analyzed, samples: &[Values]) -> Result<(Ranges, Vec<Values>), Error> {
+    let (runner, mut ranges, mut outputs) = (float.runner()?, Ranges::new(), Vec::new());
+    let mut note = |value: ValueId, array: &Array| {
+        if array.elem() == ElemType::F32 {
+            let [least, greatest] = ranges.entry(value).or_default();
+            for &element in array.to::<f32>().iter() {
+                let element = if element.is_nan() { f64::INFINITY } else { element.into() };
+                (*least, *greatest) = (least.min(element), greatest.max(element));
+            }
+        }
+    };
+    for sample in samples {
+        for (name, value) in float.inputs() {
+            if let Some((_, Data::Tensor(array))) = sample.iter().rfind(|entry| entry.0 == name) {
+                note(value, array);
+            }
+        }
+        outputs.push(runner.trace(sample, 0, &mut |value, fact| {
+            fact.as_const().and_then(|tensor| tensor.array().ok()).inspect(|array| note(value, array));
+        })?);
+    }
+    Ok((ranges, outputs))
+}
+
+/// For each output that is a tensor of real numbers. An output whose shape has changed is infinitely far.
+pub fn errors(
+    quantized: &Analyzed,
+    samples: &[Values],
+    expected: &[Values],
+) -> Result<Vec<OutputError>, Error> {
+    let mut sums: indexmap::IndexMap<&Name, [f64; 3]> = indexmap::IndexMap::new();
+    for (sample, expected) in samples.iter().zip(expected) {
+        for ((name, old), (_, new)) in expected.iter().zip(quantized.runner()?.run(sample, 0)?) {
+            let (Data::Tensor(old), Data::Tensor(new)) = (old, new) else { continue };
+            if !old.elem().is_float() && !old.elem().is_int() {
+                continue;
+            }
+            let [largest, noise, signal] = sums.entry(name).or_default();
+            if old.shape() != new.shape() {
+                (*largest, *noise) = (f64::INFINITY, f64::INFINITY);
+            }
+            for (&old, &new) in
+                old.to::<f64>().iter().zip(&*new.to::<f64>()).filter(|pair| pair.0.is_finite())
+            {
+                let gap = if new.is_nan() { f64::INFINITY } else { (old - new).abs() };
+                (*largest, *noise, *signal) = (largest.max(gap), *noise + gap * gap, *signal + old * old);
+            }
+        }
+    }
+    let error = |(name, [largest, noise, signal]): (&Name, [f64; 3])| OutputError {
+        name: name.clone(),
+        largest,
+        relative: if noise == 0.0 { 0.0 } else { (noise / signal).sqrt() },
+    };
+    Ok(sums.into_iter().map(error).collect())
+}
