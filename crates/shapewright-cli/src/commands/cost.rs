@@ -108,7 +108,7 @@ fn row(cost: &Cost, name: &str, figures: &Figures) -> [String; 6] {
     [
         if name.is_empty() { "(no module)".into() } else { shortened(name) },
         match cost.share(figures) {
-            _ if !figures.macs.is_known() => "?".into(),
+            _ if !cost.total.macs.is_known() => "?".into(),
             share => format!("{:.1}%", 100.0 * share),
         },
         sampled(&figures.parameters, count),

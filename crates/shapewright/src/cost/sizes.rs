@@ -46,6 +46,7 @@ impl Sample {
                         0 if names.len() > 1 && !says("seq") => 1,
                         _ if says("batch") => 1,
                         _ if says("height") || says("width") => side,
+                        _ if says("total") => 2 * length,
                         _ => length,
                     };
                     if let Some(dim) = d.find_input(name) {
