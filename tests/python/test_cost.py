@@ -151,6 +151,7 @@ PRODUCTS = [
     product(MS + "FusedConv", ["b 2 s 5", "4 2 1 3"], "b*4*s*3 * 2*3", activation="Relu"),
     # Each input is multiplied by its whole filter, once. No product is with an inserted zero.
     product("ConvTranspose", ["b 6 s 5", "6 2 2 3"], "b*6*s*5 * 2*2*3", group=2, strides=[2, 2]),
+    product("DeformConv", ["b 2 4 4", "5 2 2 2", "b 8 3 3"], "b*5*3*3 * 2*2*2"),
     product("CausalConvWithState", ["b 6 s", "6 1 4"], "b*6*s * 4", opset=29, results=2),
     # Each result is a dot product.
     product("MatMul", ["b 1 s 4", "3 4 5"], "b*3*s*5 * 4"),
@@ -251,6 +252,7 @@ def test_multiply_accumulates(cost, op, operands, macs, opset, attributes):
         ("ReduceSum", ["b s"], {}, "b*s"),
         ("Softmax", ["b s"], {}, "5*b*s"),
         ("LayerNormalization", ["b s", "s", "s"], {}, "7*b*s"),
+        ("Attention", ["b 4 s 8", "b 2 5 8", "b 2 5 6"], {}, "6 * b*4*s*5"),
         ("RMSNormalization", ["b s", "s"], {}, "4*b*s"),
     ],
 )

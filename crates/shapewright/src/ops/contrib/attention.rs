@@ -63,6 +63,10 @@ impl Op for MultiHeadAttention {
     fn macs(&self, cx: &Infer) -> Result<Dim> {
         Ok(self.extents(cx)?.0.macs(cx.dims))
     }
+
+    fn operations(&self, cx: &Infer) -> Result<Option<Dim>> {
+        Ok(Some(self.extents(cx)?.0.operations(cx.dims)))
+    }
 }
 
 /// `GroupQueryAttention`, and `SparseAttention`, whose cache is always of fixed length.
@@ -155,6 +159,10 @@ impl Op for GroupQueryAttention {
 
     fn macs(&self, cx: &Infer) -> Result<Dim> {
         Ok(Extents { keys: Self::total_length(cx)?, ..self.new_extents(cx)? }.macs(cx.dims))
+    }
+
+    fn operations(&self, cx: &Infer) -> Result<Option<Dim>> {
+        Ok(Some(Extents { keys: Self::total_length(cx)?, ..self.new_extents(cx)? }.operations(cx.dims)))
     }
 }
 

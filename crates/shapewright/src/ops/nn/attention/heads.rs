@@ -134,6 +134,11 @@ impl Extents {
     pub fn macs(self, d: &Dims) -> Dim {
         d.mul(d.product(self.scores()), d.add(self.key_size, self.value_size))
     }
+
+    /// Each score is scaled, and takes the five operations of a softmax.
+    pub fn operations(self, d: &Dims) -> Dim {
+        d.mul(d.product(self.scores()), 6)
+    }
 }
 
 /// The operand at `index` and the next, which come together or not at all.

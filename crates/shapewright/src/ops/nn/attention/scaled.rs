@@ -213,4 +213,8 @@ impl Op for Attention {
     fn macs(&self, cx: &Infer) -> Result<Dim> {
         Ok(self.extents(cx)?.0.macs(cx.dims))
     }
+
+    fn operations(&self, cx: &Infer) -> Result<Option<Dim>> {
+        Ok(Some(self.extents(cx)?.0.operations(cx.dims)))
+    }
 }
