@@ -423,3 +423,13 @@ func.func @f() {
 //>   onnx.Yield %go_1, %w
 //> })
 //> return %y
+
+// -----
+
+// Rebuilding the Size from its formula would take three nodes.
+func.func @f(%x: tensor<n x 2 x f32>) {
+  %count = "onnx.Size"(%x)
+  %y = "onnx.Cast"(%count) {to = f32}
+  return %y
+}
+// unchanged

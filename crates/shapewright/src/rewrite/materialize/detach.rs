@@ -95,6 +95,10 @@ impl Survey {
             .unique()
             .map(|element| d.weight(element) as usize / 2 + 1)
             .sum();
+        // A Size is one node, and its formula would take a Shape and a Gather besides the arithmetic.
+        if arithmetic > 0 && driver.model.graph[node].op == OpKind::Size {
+            return None;
+        }
         // A vector that one elementwise operator makes takes several to build piece by piece.
         let cost = arithmetic + usize::from(rank > 1) + usize::from(arithmetic > 0 && elements.len() > 1);
         if cost > 1 && chain_length(driver, node, cost) < cost {
