@@ -80,7 +80,8 @@ impl Pool {
             return poly::add_scaled(&whole, -1, &self.divide_by_const(&mirrored, divisor)?);
         }
         let rest = poly::add_const(&rest, constant)?;
-        let part = match self.merge_divisions(&rest, divisor) {
+        let part = match self.merge_divisions(&rest, divisor).or_else(|| self.divide_clamped(&rest, divisor))
+        {
             Some(merged) => merged,
             None => self.quotient_atom(rest, divisor.into()),
         };
@@ -94,6 +95,22 @@ impl Pool {
         let first = first.as_const()?;
         let shifted = poly::add_const(&self.poly(inner), first.checked_mul(constant)?)?;
         self.divide_by_const(&shifted, first.checked_mul(divisor)?)
+    }
+
+    /// `max(n, 1) // 2` is `max(n // 2, 0)`, which lets nested divisions and bounds merge.
+    fn divide_clamped(&mut self, numerator: &Poly, divisor: i64) -> Option<Poly> {
+        let (constant, &[(monomial, 1)]) = poly::split_const(numerator) else { return None };
+        let Atom::Choose(choice @ (Choice::Min | Choice::Max), operands) =
+            self.linear_atom(monomial)?.clone()
+        else {
+            return None;
+        };
+        let &[inner, bound] = &operands[..] else { return None };
+        let bound = bound.as_const()?.checked_add(constant)?.div_euclid(divisor);
+        let quotient = self.divide_by_const(&poly::add_const(&self.poly(inner), constant)?, divisor)?;
+        let quotient = self.intern(quotient);
+        let chosen = self.choose(choice, &[quotient, bound.into()]);
+        Some(self.poly(chosen))
     }
 
     fn divide_by_expr(&mut self, mut numerator: Poly, mut divisor: Poly) -> Option<Poly> {

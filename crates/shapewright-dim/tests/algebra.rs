@@ -138,6 +138,8 @@ fn equal_expressions_are_equal_handles() {
     assert_eq!(d.add(n, d.rem(d.sub(7, d.rem(n, 7)), 7)), d.mul(d.ceil_div(n, 7), 7));
     assert_eq!(d.sub(n, d.max(d.sub(n, 3), 0)), d.min(n, 3));
     assert_eq!(d.min(n, d.add(n, m)), n);
+    let pooled = |size| d.max(d.floor_div(size, 2), 1);
+    assert_eq!(d.show(pooled(pooled(n))), "max(n // 4, 1)");
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use num_integer::Integer;
 use shapewright_dim::{Dim, Dims};
+use shapewright_ir::tensor::layout;
 use shapewright_ir::{Array, ElemType, Tensor};
 
 use super::{DimVec, Fact, map_shared};
@@ -102,7 +103,9 @@ impl Fact {
             Contents::Dims(elements) => {
                 elements.iter().all(|&other| other == elements[0]).then(|| elements[0])
             }
-            Contents::Ramp(ramp) => (ramp.step == 0).then_some(ramp.start),
+            Contents::Ramp(ramp) => {
+                (ramp.step == 0 || *self.dims()?.get(ramp.axis)? == 1).then_some(ramp.start)
+            }
             _ => Self::constant(self.uniform()?).elements()?.first().copied(),
         }
     }
@@ -127,12 +130,16 @@ impl Fact {
             return Some(ramp);
         }
         let tensor = self.as_const().filter(|tensor| tensor.elem().is_signed_int() && tensor.len() > 1)?;
-        let axis = tensor.shape().iter().position(|&size| size == tensor.len())?;
         let array = self.small_array(crate::limits::MAX_INSPECTED_ELEMENTS)?;
         let values = array.to::<i64>();
-        let step = values[1].checked_sub(values[0])?;
-        let even = values.windows(2).all(|pair| pair[1].checked_sub(pair[0]) == Some(step));
-        even.then_some(Ramp { axis, start: values[0].into(), step })
+        (0..array.rank()).filter(|&axis| tensor.shape()[axis] > 1).find_map(|axis| {
+            let (_, size, inner) = layout::around(tensor.shape(), axis);
+            let step = values[inner].checked_sub(values[0])?;
+            let expected =
+                |index: usize| step.checked_mul((index / inner % size) as i64)?.checked_add(values[0]);
+            let is_even = values.iter().enumerate().all(|(index, &value)| expected(index) == Some(value));
+            is_even.then_some(Ramp { axis, start: values[0].into(), step })
+        })
     }
 
     /// The least and the greatest element of an integer tensor, provided that it is not empty.

@@ -157,6 +157,9 @@ impl Engine<'_> {
     }
 
     fn store(&self, value: ValueId, mut fact: Fact) {
+        if let (&Contents::Ramp(ramp), Some(1)) = (&fact.contents, fact.count()) {
+            fact.set_elements(&[ramp.start]);
+        }
         if let (Some(ElemType::I64), Contents::Unknown, Some(count @ 1..=MAX_NAMED_ELEMENTS)) =
             (fact.elem, &fact.contents, fact.count())
             && (count == 1 || fact.rank() == Some(1))

@@ -123,6 +123,9 @@ impl Infer<'_> {
         let ramp = |ramp: Ramp| {
             // The ramp survives if its axis does, with as many elements after it.
             let (d, old) = (self.dims, operand.fact.dims()?);
+            if ramp.step == 0 && !shape.is_empty() {
+                return Some(Contents::Ramp(Ramp { axis: 0, ..ramp }));
+            }
             let after = |shape: &[Dim], axis: usize| d.product(shape[axis + 1..].iter().copied());
             let kept =
                 |&axis: &usize| shape[axis] == old[ramp.axis] && after(shape, axis) == after(old, ramp.axis);

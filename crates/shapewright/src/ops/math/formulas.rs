@@ -114,7 +114,7 @@ pub fn combine(d: &Dims, op: OpKind, is_float: bool, fmod: bool, a: Ratio, b: Ra
         Add | Sum => reduced(d, d.add(left, right), common),
         Sub => reduced(d, d.sub(left, right), common),
         // Zero times a negative number is negative zero, which no ratio stands for.
-        Mul if never_negative() || (!d.range(left).contains(0) && !d.range(right).contains(0)) => {
+        Mul if never_negative() || d.is_le(1, left) || d.is_le(1, right) => {
             reduced(d, d.mul(a.numerator, b.numerator), common)
         }
         Div => reduced(d, left, right),
@@ -140,6 +140,11 @@ pub fn compare(d: &Dims, op: OpKind, a: Ratio, b: Ratio) -> Option<Cond> {
 
 /// The ramp that `operand` is once it is broadcast to `shape`, if its own axis is not stretched.
 pub fn spread_ramp(operand: Operand, shape: &[Dim]) -> Option<Ramp> {
+    if let (Contents::Dims(_) | Contents::Ramp(_), Some(start)) =
+        (&operand.fact.contents, operand.fact.uniform_element())
+    {
+        return (!shape.is_empty()).then_some(Ramp { axis: 0, start, step: 0 });
+    }
     let (ramp, own) = (operand.fact.ramp()?, operand.fact.dims()?);
     let axis = ramp.axis + shape.len().checked_sub(own.len())?;
     (shape[axis] == own[ramp.axis]).then_some(Ramp { axis, ..ramp })

@@ -26,7 +26,11 @@ impl Op for Expand {
         let (data, target) = (cx.input(0), sizes_in_any_rank(cx, cx.input(1))?);
         let shape = cx.broadcast(&[(0, data.shape()?), (1, &target)])?;
         cx.output(0, &shape)?;
-        if let Some(ramp) = spread_ramp(data, &shape).filter(|_| cx.result(0).count().is_none()) {
+        // A small result of known elements is left to the evaluator.
+        let is_ramp = matches!(data.fact.contents, Contents::Ramp(_)) || cx.result(0).count().is_none();
+        if let Some(ramp) = spread_ramp(data, &shape)
+            .filter(|_| is_ramp && data.fact.elem.is_some_and(ElemType::is_signed_int))
+        {
             cx.update(0, |fact| fact.contents = Contents::Ramp(ramp));
         }
         keep_uniform(cx);

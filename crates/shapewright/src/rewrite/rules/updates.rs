@@ -44,15 +44,20 @@ fn block_origin(patch: &Patch, indices: ValueId) -> Option<DimVec> {
     if depth.as_size()? != extent.len() {
         return None;
     }
-    if let Some(array) = patch.array(indices) {
-        let (values, mut in_order) = (array.to::<i64>(), true);
+    let fact = patch.fact(indices);
+    let listed = fact
+        .elements()
+        .or_else(|| Some(patch.array(indices)?.to::<i64>().iter().map(|&value| value.into()).collect()));
+    if let Some((values, sizes)) = listed.zip(fact.sizes()) {
         let (origin, mut rows) = (values.get(..extent.len())?, values.chunks(extent.len().max(1)));
-        layout::for_each_index(&array.shape()[..extent.len()], |index| {
-            in_order &= rows.next().is_some_and(|row| {
-                (0..index.len()).all(|axis| row[axis].checked_sub(origin[axis]) == Some(index[axis] as i64))
-            });
+        let mut in_order = true;
+        layout::for_each_index(&sizes[..extent.len()], |index| {
+            let is_next = |row: &[Dim]| {
+                (0..index.len()).all(|axis| row[axis] == patch.dims().add(origin[axis], index[axis]))
+            };
+            in_order = in_order && rows.next().is_some_and(is_next);
         });
-        return in_order.then(|| origin.iter().map(|&start| start.into()).collect());
+        return in_order.then(|| DimVec::from_slice(origin));
     }
     let parts = match patch
         .producer(indices, Concat)
@@ -83,8 +88,9 @@ fn scatter_to_update(patch: &mut Patch, node: NodeId) -> Option<()> {
     let mut cuts: Vec<Cut> =
         block_origin(patch, indices)?.into_iter().enumerate().map(cut).collect::<Option<_>>()?;
     cuts.retain(|cut| !d.is_eq(cut.len, shape[cut.axis]));
-    // Constant indices cost no nodes, so then only a whole update is a gain.
-    if cuts.len() > if patch.tensor(indices).is_some() { 0 } else { MAX_PARTIAL_AXES } {
+    // A short list of indices costs next to nothing, so then only a whole update is a gain.
+    let is_cheap = patch.tensor(indices).is_some() || patch.is_formula(indices);
+    if cuts.len() > if is_cheap { 0 } else { MAX_PARTIAL_AXES } {
         return None;
     }
     // From the innermost axis out, the block grows by what lies before and after it.
