@@ -15,18 +15,25 @@ use crate::Fact;
 pub enum Annotation {
     /// Input axes without a name get the one that the formulas use, and outputs get their formulas.
     Full,
-    /// Inputs stay as they are, and outputs keep the names of their dynamic axes.
+    /// Inputs stay as they are, and outputs keep the names of their dynamic axes. Other values get
+    /// only their constant sizes: names that prove sizes equal make ONNX Runtime choose fused
+    /// kernels that are slower on a CPU.
     KeepInterface,
 }
 
 /// Makes each distinct type and each formula's text once.
 struct Types<'a> {
     d: &'a Dims,
+    with_formulas: bool,
     sizes: FxHashMap<Dim, Size>,
     tensors: FxHashMap<(ElemType, &'a [Dim]), Arc<Type>>,
 }
 
 impl<'a> Types<'a> {
+    fn new(d: &'a Dims, with_formulas: bool) -> Self {
+        Self { d, with_formulas, sizes: FxHashMap::default(), tensors: FxHashMap::default() }
+    }
+
     fn of(&mut self, fact: &'a Fact, old: Option<&Arc<Type>>) -> Option<Arc<Type>> {
         let plain = |ty: &Type| {
             ty.extra.is_empty()
@@ -38,7 +45,10 @@ impl<'a> Types<'a> {
             return Some(known.clone());
         }
         let d = self.d;
-        let size = &mut |dim| self.sizes.entry(dim).or_insert_with(|| size_of(d, dim)).clone();
+        let size = &mut |dim: Dim| match self.with_formulas || dim.is_const() {
+            true => self.sizes.entry(dim).or_insert_with(|| size_of(d, dim)).clone(),
+            false => Size::Unknown,
+        };
         let ty = Arc::new(fact.to_type(old.map(|old| &**old), d, size)?);
         self.tensors.extend(key.map(|key| (key, ty.clone())));
         Some(ty)
@@ -60,7 +70,10 @@ fn size_of(d: &Dims, dim: Dim) -> Size {
 impl Analysis {
     /// Declares the inferred type of every computed value outside functions.
     pub fn annotate(&self, model: &mut Model, annotation: Annotation) {
-        let mut types = Types { d: &self.dims, sizes: FxHashMap::default(), tensors: FxHashMap::default() };
+        let mut types = Types::new(&self.dims, true);
+        // Behind an unknown operator, the annotations are all that a later analysis has.
+        let mut inner =
+            Types::new(&self.dims, annotation == Annotation::Full || !self.findings.unknown_nodes.is_empty());
         if annotation == Annotation::Full {
             name_input_axes(model);
         }
@@ -75,7 +88,7 @@ impl Analysis {
                 graph[value].ty = match graph[value].def() {
                     Def::Node(node, _) if graph[node].op == OpKind::Constant && old.is_none() => continue,
                     Def::Node(..) if graph.is_returned(value) => None,
-                    Def::Node(..) => types.of(fact, old).or(old.cloned()),
+                    Def::Node(..) => inner.of(fact, old).or(old.cloned()),
                     // Runtimes hold a body's inputs to their declared shapes on every turn.
                     Def::Input if !is_main && fact.shape.is_some() && old.is_some() => types.of(fact, old),
                     _ => continue,

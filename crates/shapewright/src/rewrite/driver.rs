@@ -1,13 +1,11 @@
 //! One round of rewriting: the worklist, the committing of patches, and the removal of dead code.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
-use shapewright_ir::onnx::wire;
-use shapewright_ir::{Def, Graph, Initializer, Model, NodeId, OpKind, ValueId};
+use shapewright_ir::{Def, Initializer, Model, NodeId, OpKind, ValueId};
 
-use super::duplicates::Duplicates;
+use super::round::{Round, Trait};
 use super::{Patch, Rewrite, Simplified, SimplifyOptions, materialize, rules};
 use crate::fact::Container;
 use crate::infer::UsageError;
@@ -74,127 +72,12 @@ impl Progress {
     }
 }
 
-#[derive(Clone, Copy)]
-pub(super) enum Trait {
-    Queued = 1,
-    /// A result reaches a quantiser.
-    FeedsQuantizer = 2,
-    /// A result reaches a node that depends on the model's inputs.
-    FeedsComputation = 4,
-}
-
-#[derive(Default)]
-pub(crate) struct Round {
-    queue: VecDeque<NodeId>,
-    traits: Vec<u8>,
-    pub(super) duplicates: Duplicates,
-    /// Values that annotations refer to by name.
-    pinned: FxHashSet<ValueId>,
-    /// The runtime's own operators that the model has already.
-    pub(super) nonstandard: FxHashSet<OpKind>,
-    pub(super) formulas: materialize::Formulas,
-    /// For each deferred constant, how many evaluations reading it takes.
-    pub(super) deferred_work: FxHashMap<ValueId, usize>,
-    /// Present while layouts are being chosen.
-    pub(super) layout_pass: Option<rules::LayoutPass>,
-    pub(super) again: bool,
-}
-
-impl Round {
-    pub(super) fn has(&self, node: NodeId, wanted: Trait) -> bool {
-        self.traits.get(node.index()).is_some_and(|traits| traits & wanted as u8 != 0)
-    }
-
-    fn traits_mut(&mut self, node: NodeId) -> &mut u8 {
-        self.traits.resize(self.traits.len().max(node.index() + 1), 0);
-        &mut self.traits[node.index()]
-    }
-
-    /// `copy` feeds whatever `original` does.
-    pub(super) fn inherit(&mut self, copy: NodeId, original: NodeId) {
-        let inherited = *self.traits_mut(original) & !(Trait::Queued as u8);
-        *self.traits_mut(copy) |= inherited;
-    }
-
-    pub(super) fn enqueue(&mut self, node: NodeId) {
-        if !self.has(node, Trait::Queued) {
-            *self.traits_mut(node) |= Trait::Queued as u8;
-            self.queue.push_back(node);
-        }
-    }
-
-    fn enqueue_users(&mut self, graph: &Graph, value: ValueId) {
-        graph[value].uses().iter().for_each(|user| self.enqueue(user.node));
-    }
-
-    /// Gives `wanted` to `nodes` and to everything that they are computed from.
-    fn mark_upstream(&mut self, graph: &Graph, mut nodes: Vec<NodeId>, wanted: Trait) {
-        while let Some(node) = nodes.pop() {
-            if !self.has(node, wanted) {
-                *self.traits_mut(node) |= wanted as u8;
-                // What enters a subgraph as an input comes from its owner, and from its own outputs.
-                nodes.extend(graph[node].used_values().filter_map(|value| match graph[value].def() {
-                    Def::Input => graph[graph[value].region()].owner(),
-                    _ => graph[value].producer(),
-                }));
-                nodes.extend(graph[node].regions().map(|region| graph[region].terminator()));
-            }
-        }
-    }
-
-    fn survey(model: &Model) -> Self {
-        const QUANTIZATION_ANNOTATION: u32 = 14;
-        let (graph, mut round) = (&model.graph, Self::default());
-        let nodes = graph.nodes_within(model.main).collect_vec();
-        let mut varies = vec![false; graph.node_capacity()];
-        for &node in &nodes {
-            let mut sources = graph[node].used_values().map(|value| graph[value].def());
-            varies[node.index()] = sources.any(|def| {
-                def == Def::Input || matches!(def, Def::Node(source, _) if varies[source.index()])
-            });
-            if model.opsets.schema(graph[node].op).is_some_and(|schema| !schema.standard) {
-                round.nonstandard.insert(graph[node].op);
-            }
-            if crate::devices::is_annotated(&graph[node]) {
-                round.pinned.extend(graph[node].used_values().chain(graph[node].results()));
-            }
-        }
-        round.mark_upstream(
-            graph,
-            nodes.iter().copied().filter(|node| varies[node.index()]).collect(),
-            Trait::FeedsComputation,
-        );
-        let quantizes = |node: &NodeId| {
-            graph[*node].op.name().contains("Quantize") && !graph[*node].op.name().starts_with("Dequantize")
-        };
-        round.mark_upstream(graph, nodes.iter().copied().filter(quantizes).collect(), Trait::FeedsQuantizer);
-
-        let mut annotated = FxHashSet::default();
-        let annotations =
-            graph[model.main].extra.fields(QUANTIZATION_ANNOTATION).flat_map(|field| field.bytes());
-        for field in annotations.flat_map(wire::fields).flatten() {
-            annotated.extend(if field.number() == 1 {
-                field.str().ok()
-            } else {
-                field.bytes().ok().and_then(|entry| Some(wire::entry(entry).ok()?.1))
-            });
-        }
-        if !annotated.is_empty() {
-            round.pinned.extend(
-                graph.values(model.main).filter(|&value| annotated.contains(graph[value].name.as_str())),
-            );
-        }
-        round
-    }
-}
-
 pub(super) struct Driver<'a> {
     pub model: &'a mut Model,
     pub analysis: &'a mut Analysis,
     pub progress: &'a mut Progress,
     pub round: Round,
-    /// The rewrites for each operator, found when it is first met.
-    by_root: Vec<Option<&'static [&'static Rewrite]>>,
+
     steps_left: usize,
 }
 
@@ -205,15 +88,9 @@ pub(super) fn run(
     progress: &mut Progress,
 ) -> Result<bool, String> {
     let steps_left = REWRITES_PER_NODE * (model.graph.node_capacity() + 1);
-    let mut driver = Driver {
-        round: Round::survey(model),
-        model,
-        analysis,
-        progress,
-        by_root: vec![None; OpKind::COUNT],
-        steps_left,
-    };
+    let mut driver = Driver { round: Round::survey(model), model, analysis, progress, steps_left };
     driver.remove_dead_code();
+    driver.round.hold_half_precision_readers(driver.model, driver.analysis);
     driver.merge_constants();
     driver.sweep(&[&rules::FOLD_KNOWN]);
     if driver.unroll_loops() {
@@ -223,9 +100,11 @@ pub(super) fn run(
     driver.model.graph.sort(driver.model.main);
     materialize::detach_formulas(&mut driver);
     driver.model.graph.nodes_within(driver.model.main).for_each(|node| driver.round.enqueue(node));
-    driver.drain();
+    driver.drain_with(rules::for_root);
     driver.choose_layouts();
     materialize::build_formulas(&mut driver)?;
+    // Operands that were different formulas may have been built as one value.
+    driver.drain_with(|_| &[&rules::MERGE_DUPLICATES]);
     driver.remove_dead_code();
     Ok(driver.round.again && driver.progress.fuel > 0)
 }
@@ -285,16 +164,14 @@ impl Driver<'_> {
             if self.steps_left == steps {
                 return;
             }
-            self.drain();
+            self.drain_with(rules::for_root);
         }
     }
 
-    fn drain(&mut self) {
+    fn drain_with(&mut self, rewrites: fn(OpKind) -> &'static [&'static Rewrite]) {
         while let Some(node) = self.round.queue.pop_front() {
             *self.round.traits_mut(node) &= !(Trait::Queued as u8);
-            let op = self.model.graph[node].op;
-            let rewrites = *self.by_root[op as usize].get_or_insert_with(|| rules::for_root(op));
-            self.visit(node, rewrites);
+            self.visit(node, rewrites(self.model.graph[node].op));
         }
     }
 

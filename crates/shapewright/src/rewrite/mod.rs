@@ -10,6 +10,7 @@ mod interface;
 mod materialize;
 mod patch;
 mod query;
+mod round;
 mod rules;
 mod space_to_depth;
 

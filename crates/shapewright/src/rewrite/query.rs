@@ -140,6 +140,6 @@ impl Patch<'_> {
     }
 
     pub fn may_round_at(&self, node: NodeId) -> bool {
-        !self.round.has(node, super::driver::Trait::FeedsQuantizer)
+        !self.round.has(node, super::round::Trait::FeedsQuantizer)
     }
 }

@@ -132,7 +132,17 @@ impl Op for Pool {
 
     fn infer(&self, cx: &Infer) -> Result<()> {
         let image = self.image(cx)?;
-        let spatial = self.window.pool(cx, &image.spatial)?.iter().map(|axis| axis.count).collect();
+        let d = cx.dims;
+        let count = |axis: &window::Axis| {
+            let is_disputed =
+                self.window.is_same() && !d.is_eq(axis.count, d.ceil_div(axis.image, axis.stride));
+            if is_disputed && !cx.is_running() {
+                d.unknown("the standard and ONNX Runtime disagree on it")
+            } else {
+                axis.count
+            }
+        };
+        let spatial = self.window.pool(cx, &image.spatial)?.iter().map(count).collect();
         let shape = Image { spatial, ..image }.shape(self.channels_last);
         cx.output(0, &shape)?;
         cx.output(1, &shape)
@@ -148,6 +158,12 @@ impl Op for Pool {
             let overhangs = |span: &Span| span.kernel > span.before + span.image + span.after;
             if self.count_include_pad && sweep.spans.iter().any(overhangs) {
                 return Err(Stop::Unknown("runtimes differ on the average of a kernel that does not fit"));
+            }
+            if self.count_include_pad
+                && self.window.ceil_mode
+                && self.window.dilations.iter().any(|&dilation| dilation > 1)
+            {
+                cx.runtime_decides("runtimes differ on how much padding a dilated last window counts")?;
             }
             if divisors.contains(&0.0) {
                 return Err(Stop::Unknown("a window holds nothing but padding"));

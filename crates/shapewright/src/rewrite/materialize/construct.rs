@@ -40,6 +40,7 @@ fn region(driver: &mut Driver, supply: &mut Supply, region_id: RegionId) -> Resu
                     format!("an operand of {} cannot be rebuilt", describe_node(patch.graph(), node))
                 })?;
                 patch.model.graph.set_input(node, operand, Some(built));
+                patch.revisit(node);
             }
         }
         if patch.graph()[node].has_regions() {

@@ -5,7 +5,7 @@ use shapewright_ir::{Attr, Def, Error, Model, Port};
 use super::prelude::*;
 use crate::infer::{Effort, Frame};
 use crate::ops::{Flow, Rule};
-use crate::rewrite::driver::Trait;
+use crate::rewrite::round::Trait;
 use crate::{Analysis, describe_node};
 
 /// A fold reads and makes no tensor with more elements than this, unless it is deferred.

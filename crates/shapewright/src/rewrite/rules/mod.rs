@@ -22,6 +22,7 @@ use shapewright_ir::OpKind;
 pub(super) use control::{INLINE_LOOP, UNROLL_LOOP, remarks};
 pub(super) use fold::{FOLD_KNOWN, MERGE_CONSTANTS, REBUILD_SHAPES};
 pub(super) use layout::{LayoutPass, SINK_TRANSPOSES};
+pub(super) use redundancy::MERGE_DUPLICATES;
 
 use super::Rewrite;
 

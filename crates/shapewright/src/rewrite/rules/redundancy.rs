@@ -4,6 +4,13 @@ use OpKind::*;
 
 use super::prelude::*;
 
+pub(in crate::rewrite) const MERGE_DUPLICATES: Rewrite = Rewrite {
+    name: "merge-duplicates",
+    summary: "Computes a common subexpression once",
+    roots: &[],
+    apply: merge_duplicates,
+};
+
 pub(super) static REWRITES: &[Rewrite] = &[
     Rewrite {
         name: "remove-no-op",
@@ -14,12 +21,7 @@ pub(super) static REWRITES: &[Rewrite] = &[
         ],
         apply: remove_no_op,
     },
-    Rewrite {
-        name: "merge-duplicates",
-        summary: "Computes a common subexpression once",
-        roots: &[],
-        apply: merge_duplicates,
-    },
+    MERGE_DUPLICATES,
 ];
 
 fn remove_no_op(patch: &mut Patch, node: NodeId) -> Option<()> {

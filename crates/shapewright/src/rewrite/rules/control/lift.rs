@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 use shapewright_ir::graph::Slots;
 use shapewright_ir::{Def, Initializer};
 
-use crate::rewrite::driver::Trait;
 use crate::rewrite::duplicates::may_be_random;
+use crate::rewrite::round::Trait;
 use crate::rewrite::rules::prelude::*;
 
 /// The outer copy of each inner value. The copies are inferred afresh: more is known in a subgraph

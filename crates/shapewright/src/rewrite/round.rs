@@ -1,0 +1,177 @@
+//! The state of one round of rewriting, and what is found out about the graph before it starts.
+
+use std::collections::VecDeque;
+
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+use shapewright_ir::onnx::wire;
+use shapewright_ir::{Def, ElemType, Graph, Model, NodeId, OpKind, Use, ValueId};
+
+use super::duplicates::Duplicates;
+use super::{materialize, rules};
+use crate::Analysis;
+use crate::fact::Contents;
+
+#[derive(Clone, Copy)]
+pub(super) enum Trait {
+    Queued = 1,
+    /// A result reaches a quantiser.
+    FeedsQuantizer = 2,
+    /// A result reaches a node that depends on the model's inputs.
+    FeedsComputation = 4,
+}
+
+#[derive(Default)]
+pub(crate) struct Round {
+    pub(super) queue: VecDeque<NodeId>,
+    traits: Vec<u8>,
+    pub(super) duplicates: Duplicates,
+    /// Values that are never replaced, such as those that annotations refer to by name.
+    pub(super) pinned: FxHashSet<ValueId>,
+    /// The runtime's own operators that the model has already.
+    pub(super) nonstandard: FxHashSet<OpKind>,
+    pub(super) formulas: materialize::Formulas,
+    /// For each deferred constant, how many evaluations reading it takes.
+    pub(super) deferred_work: FxHashMap<ValueId, usize>,
+    /// Present while layouts are being chosen.
+    pub(super) layout_pass: Option<rules::LayoutPass>,
+    pub(super) again: bool,
+}
+
+impl Round {
+    pub(super) fn has(&self, node: NodeId, wanted: Trait) -> bool {
+        self.traits.get(node.index()).is_some_and(|traits| traits & wanted as u8 != 0)
+    }
+
+    pub(super) fn traits_mut(&mut self, node: NodeId) -> &mut u8 {
+        self.traits.resize(self.traits.len().max(node.index() + 1), 0);
+        &mut self.traits[node.index()]
+    }
+
+    /// `copy` feeds whatever `original` does.
+    pub(super) fn inherit(&mut self, copy: NodeId, original: NodeId) {
+        let inherited = *self.traits_mut(original) & !(Trait::Queued as u8);
+        *self.traits_mut(copy) |= inherited;
+    }
+
+    pub(super) fn enqueue(&mut self, node: NodeId) {
+        if !self.has(node, Trait::Queued) {
+            *self.traits_mut(node) |= Trait::Queued as u8;
+            self.queue.push_back(node);
+        }
+    }
+
+    pub(super) fn enqueue_users(&mut self, graph: &Graph, value: ValueId) {
+        graph[value].uses().iter().for_each(|user| self.enqueue(user.node));
+    }
+
+    /// Gives `wanted` to `nodes` and to everything that they are computed from.
+    pub(super) fn mark_upstream(&mut self, graph: &Graph, mut nodes: Vec<NodeId>, wanted: Trait) {
+        while let Some(node) = nodes.pop() {
+            if !self.has(node, wanted) {
+                *self.traits_mut(node) |= wanted as u8;
+                // What enters a subgraph as an input comes from its owner, and from its own outputs.
+                nodes.extend(graph[node].used_values().filter_map(|value| match graph[value].def() {
+                    Def::Input => graph[graph[value].region()].owner(),
+                    _ => graph[value].producer(),
+                }));
+                nodes.extend(graph[node].regions().map(|region| graph[region].terminator()));
+            }
+        }
+    }
+
+    pub(super) fn survey(model: &Model) -> Self {
+        const QUANTIZATION_ANNOTATION: u32 = 14;
+        let (graph, mut round) = (&model.graph, Self::default());
+        let nodes = graph.nodes_within(model.main).collect_vec();
+        let mut varies = vec![false; graph.node_capacity()];
+        for &node in &nodes {
+            let mut sources = graph[node].used_values().map(|value| graph[value].def());
+            varies[node.index()] = sources.any(|def| {
+                def == Def::Input || matches!(def, Def::Node(source, _) if varies[source.index()])
+            });
+            if model.opsets.schema(graph[node].op).is_some_and(|schema| !schema.standard) {
+                round.nonstandard.insert(graph[node].op);
+            }
+            if crate::devices::is_annotated(&graph[node]) {
+                round.pinned.extend(graph[node].used_values().chain(graph[node].results()));
+            }
+        }
+        round.mark_upstream(
+            graph,
+            nodes.iter().copied().filter(|node| varies[node.index()]).collect(),
+            Trait::FeedsComputation,
+        );
+        let quantizes = |node: &NodeId| {
+            graph[*node].op.name().contains("Quantize") && !graph[*node].op.name().starts_with("Dequantize")
+        };
+        round.mark_upstream(graph, nodes.iter().copied().filter(quantizes).collect(), Trait::FeedsQuantizer);
+
+        let mut annotated = FxHashSet::default();
+        let annotations =
+            graph[model.main].extra.fields(QUANTIZATION_ANNOTATION).flat_map(|field| field.bytes());
+        for field in annotations.flat_map(wire::fields).flatten() {
+            annotated.extend(if field.number() == 1 {
+                field.str().ok()
+            } else {
+                field.bytes().ok().and_then(|entry| Some(wire::entry(entry).ok()?.1))
+            });
+        }
+        if !annotated.is_empty() {
+            round.pinned.extend(
+                graph.values(model.main).filter(|&value| annotated.contains(graph[value].name.as_str())),
+            );
+        }
+        round
+    }
+
+    /// Keeps one chain alive behind each `Shape` of a half-precision result of arithmetic. Runtimes on
+    /// processors without half-precision arithmetic compute in float32, and round only around the
+    /// nodes that take the tensor as it is. Without its `Shape`, the model would give other numbers.
+    pub(super) fn hold_half_precision_readers(&mut self, model: &Model, analysis: &mut Analysis) {
+        let (graph, mut measured) = (&model.graph, FxHashSet::default());
+        for node in graph.nodes_within(model.main).filter(|&node| graph[node].op == OpKind::Shape) {
+            let is_half = |&value: &ValueId| {
+                let is_moved =
+                    |user: &Use| matches!(graph[user.node].op, OpKind::Reshape | OpKind::Transpose);
+                analysis.fact(value).elem == Some(ElemType::F16)
+                    && graph[value].producer().is_some()
+                    && !graph[value].uses().iter().any(is_moved)
+            };
+            let Some(tensor) =
+                graph[node].input(0).filter(is_half).filter(|tensor| !measured.contains(tensor))
+            else {
+                continue;
+            };
+            if let Some((chain, user)) =
+                graph[node].output(0).and_then(|sizes| last_use(graph, analysis, sizes, &mut 64))
+            {
+                measured.insert(tensor);
+                self.pinned.extend(chain.into_iter().chain(graph[user].results()));
+                analysis.findings.untouchable.insert(user);
+            }
+        }
+    }
+}
+
+/// A chain of formulas from `value` to a late node that needs them, and that node.
+fn last_use(
+    graph: &Graph,
+    analysis: &Analysis,
+    value: ValueId,
+    fuel: &mut usize,
+) -> Option<(Vec<ValueId>, NodeId)> {
+    *fuel = fuel.checked_sub(1)?;
+    if !matches!(analysis.fact(value).contents, Contents::Dims(_)) {
+        return None;
+    }
+    let users = graph[value].uses().iter().map(|user| user.node).sorted_by_key(|&user| graph[user].position);
+    let (mut chain, user) = users.rev().find_map(|user| match graph[user].output(0) {
+        Some(result) if !matches!(analysis.fact(result).contents, Contents::Unknown) => {
+            last_use(graph, analysis, result, fuel)
+        }
+        _ => Some((Vec::new(), user)),
+    })?;
+    chain.push(value);
+    Some((chain, user))
+}
