@@ -167,3 +167,39 @@ def test_a_refusal_gives_its_reason_and_writes_nothing(shapewright, tmp_path, mo
     path, out = strided(tmp_path / "model.onnx", **model), tmp_path / "out.onnx"
     assert message in shapewright("simplify", path, "-o", out, *flags, status=2).stderr
     assert not out.exists()
+
+
+def tangle(seed, path):
+    """Transposes of every kind among branching nodes, on tensors with axes of size 1 or `n`."""
+    network = Network(seed, opset=[13, 18][seed % 2])
+    random, add, constant, values = network.random, network.add, network.constant, ["x"]
+    perm = random.permutation(4)
+    for _ in range(12):
+        a, b = (values[-min(random.geometric(0.6), len(values))] for _ in range(2))
+        axis = int(random.integers(-4, 4))
+        steps = [
+            ("Transpose", [a], {"perm": perm.tolist()}),
+            ("Transpose", [a], {"perm": np.argsort(perm).tolist()}),
+            ("Sub", [a, b], {}),
+            ("Mul", [a, add("Neg", add("ReduceSum", b, constant([0]), keepdims=0))], {}),
+            ("ReduceSum", [a, constant([axis])], {}),
+            ("Unsqueeze", [add("ReduceSum", a, constant([axis]), keepdims=0), constant([random.integers(4)])], {}),
+            ("Softmax", [a], {"axis": axis}),
+            ("Slice", [a, constant([-1]), constant([-99]), constant([axis]), constant([-1])], {}),
+            ("Sin", [a], {}),
+        ]
+        op, inputs, attributes = steps[random.choice([0, 0, 1, 1, 2, *range(len(steps))])]
+        values.append(add(op, *inputs, **attributes))
+    return network.save(path, ["n", "n", ["n", 1][seed % 3 == 0], "n"], values[-1])
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_sinking_keeps_the_outputs_and_adds_no_node(shapewright, tmp_path, seed):
+    path, plain, sunk = tangle(seed, tmp_path / "model.onnx"), tmp_path / "plain.onnx", tmp_path / "sunk.onnx"
+    shapewright("simplify", path, "-o", plain, "--skip", "sink-transposes")
+    shapewright("simplify", path, "-o", sunk)
+    assert len(onnx.load(sunk).graph.node) <= len(onnx.load(plain).graph.node)
+    assert transposes(sunk) <= transposes(plain)
+    for n in (1, 3):
+        x = image(n, n, 1 if seed % 3 == 0 else n, n)
+        assert_close(run(sunk, x), run(path, x))
