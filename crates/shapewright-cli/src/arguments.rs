@@ -33,7 +33,7 @@ pub enum Command {
     /// Give every tensor its type and shape
     Infer(commands::infer::Arguments),
     /// Make a model smaller without changing what it computes
-    Simplify(commands::simplify::Arguments),
+    Simplify(Box<commands::simplify::Arguments>),
     /// Store weights, and on request activations, in eight bits
     Quantize(commands::quantize::Arguments),
     /// Verify a model, and say at which sizes it works
