@@ -1,0 +1,80 @@
+"""Times each of shapewright's features alone, through the command line and through Python."""
+
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from measure import BINARY, Run, Runner
+from models import Model
+from tables import table, usage
+
+DEFAULT_MODELS = ["ppocr-cls", "minilm-f32", "transformer-10k"]  # small, large in weights, large in nodes
+
+COMMANDS = {
+    "infer": "infer model.onnx -o output.onnx",
+    "check": "check model.onnx",
+    "simplify": "simplify model.onnx -o output.onnx",
+    "print": "print model.onnx -o output.mlir",
+    "parse": "print model.mlir -o output.onnx",
+    "cost": "cost model.onnx",
+    "report": "report model.onnx -o output.html",
+    "run": "run model.onnx -i inputs.npz",
+    "compare": "compare model.onnx simple.onnx -i inputs.npz --trials 1",
+    "quantize": "quantize opset17.onnx -o output.onnx",
+}
+# The files that commands read besides the model. Making them is not timed.
+PREPARATIONS = {
+    "model.mlir": "print model.onnx",
+    "simple.onnx": "simplify model.onnx",
+    "opset17.onnx": "simplify model.onnx --opset 17",
+}
+
+
+def succeeds(*command: str, cwd: Path | None = None) -> bool:
+    return subprocess.run(command, cwd=cwd, capture_output=True, check=False).returncode == 0
+
+
+def python_functions(scratch: Path) -> list[str]:
+    """Gives none if the package cannot be imported."""
+    script = "import shapewright; print(*shapewright.__all__)"
+    done = subprocess.run([sys.executable, "-c", script], cwd=scratch, capture_output=True, text=True, check=False)
+    return done.stdout.split()
+
+
+def prepare(model: Model, scratch: Path) -> None:
+    (scratch / "model.onnx").symlink_to(model.path)
+    np.savez(scratch / "inputs.npz", allow_pickle=False, **model.inputs[0])
+    for file, command in PREPARATIONS.items():
+        if not succeeds(BINARY, *command.split(), "-o", file, cwd=scratch):
+            print(f"{model.name}: `{command}` failed", file=sys.stderr)
+
+
+def tables(models: list[Model], runner: Runner) -> Iterator[str]:
+    commands = {name: line.split() for name, line in COMMANDS.items() if succeeds(BINARY, "help", line.split()[0])}
+    functions = python_functions(runner.scratch)
+    shell = {name: [name] for name in commands}
+    python = {name: [name] for name in commands if name in functions}
+
+    def record(row: list[str], model: Model, run: Run) -> None:
+        row.append(usage(run))
+        print(f"{row[0]} {model.name}: {row[-1]}", file=sys.stderr)
+
+    for model in models:
+        own = Runner(runner.limit, runner.scratch / model.name)
+        own.scratch.mkdir()
+        prepare(model, own.scratch)
+        for name, arguments in commands.items():
+            record(shell[name], model, own.command(*arguments))
+            if name in python:
+                files = map(Path, [arguments[1], "inputs.npz", "simple.onnx"])
+                record(python[name], model, own.python(f"shapewright.{name}", *files))
+
+    header = ["Feature", *(model.name for model in models)]
+    yield table("Features through the command line", header, list(shell.values()))
+    yield f"`shapewright --version` takes {usage(runner.command('--version'))}.\n"
+    if python:
+        yield table("Features through Python", header, list(python.values()))
+    else:
+        yield "Python was not timed: `import shapewright` fails.\n"
