@@ -6,11 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import onnx
+import onnx.version_converter
 from measure import BINARY, Run, Runner
 from models import Model
 from tables import table, usage
 
 DEFAULT_MODELS = ["ppocr-cls", "minilm-f32", "transformer-10k"]  # small, large in weights, large in nodes
+QUANTIZE_OPSET = 13  # the oldest that `quantize` takes
 
 COMMANDS = {
     "infer": "infer model.onnx -o output.onnx",
@@ -22,13 +25,13 @@ COMMANDS = {
     "report": "report model.onnx -o output.html",
     "run": "run model.onnx -i inputs.npz",
     "compare": "compare model.onnx simple.onnx -i inputs.npz --trials 1",
-    "quantize": "quantize opset17.onnx -o output.onnx",
+    "quantize": "quantize quantizable.onnx -o output.onnx",
 }
 # The files that commands read besides the model. Making them is not timed.
 PREPARATIONS = {
     "model.mlir": "print model.onnx",
     "simple.onnx": "simplify model.onnx",
-    "opset17.onnx": "simplify model.onnx --opset 17",
+    "quantizable.onnx": "simplify upgraded.onnx",
 }
 
 
@@ -46,6 +49,10 @@ def python_functions(scratch: Path) -> list[str]:
 def prepare(model: Model, scratch: Path) -> None:
     (scratch / "model.onnx").symlink_to(model.path)
     np.savez(scratch / "inputs.npz", allow_pickle=False, **model.inputs[0])
+    proto = model.load()
+    if any(entry.domain == "" and entry.version < QUANTIZE_OPSET for entry in proto.opset_import):
+        proto = onnx.version_converter.convert_version(proto, QUANTIZE_OPSET)
+    onnx.save(proto, scratch / "upgraded.onnx")
     for file, command in PREPARATIONS.items():
         if not succeeds(BINARY, *command.split(), "-o", file, cwd=scratch):
             print(f"{model.name}: `{command}` failed", file=sys.stderr)
