@@ -95,3 +95,19 @@ func.func @f(%x: tensor<n x f32>, %z: tensor<n x f32>) {
 //>   %b = "onnx.Exp"(%a)
 //>   return %b
 //> }
+
+// -----
+
+// RUN: simplify
+// A result that is over the budget may still lead to a small one.
+func.func @f(%x: tensor<f32>) {
+  %k = onnx.Constant dense<[2.0, 3.0]> : tensor<2xf32>
+  %r = onnx.Constant dense<[100000]> : tensor<1xi64>
+  %large = "onnx.Tile"(%k, %r)
+  %most = "onnx.ReduceMax"(%large) {keepdims = 0}
+  %y = "onnx.Pow"(%x, %most)
+  return %y
+}
+//> %most = onnx.Constant dense<3.0> : tensor<f32>
+//> %y = "onnx.Pow"(%x, %most)
+//> return %y

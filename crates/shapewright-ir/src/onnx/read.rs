@@ -57,12 +57,15 @@ fn read(source: &Arc<Source>, path: Option<&Path>) -> Result<Model> {
     Ok(model)
 }
 
+/// A node's domain, operator and overload, each unless it is empty.
+type Spelling<'a> = [Option<&'a str>; 3];
+
 struct Reader<'a> {
     parts: Parts<'a>,
     graph: Graph,
     /// The names of each open region, outermost first.
     scopes: Vec<FxHashMap<&'a str, ValueId>>,
-    operators: FxHashMap<[Option<&'a str>; 3], (OpKind, Option<Arc<OpName>>)>,
+    operators: FxHashMap<Spelling<'a>, (OpKind, Option<Arc<OpName>>)>,
 }
 
 /// A subgraph, which is read once every name around it is known.

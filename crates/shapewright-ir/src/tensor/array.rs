@@ -182,7 +182,7 @@ impl Words {
     pub(super) fn zeros(elem: ElemType, count: usize) -> Self {
         match elem.bits() {
             0 => Self::Text(vec![Bytes::new(); count]),
-            ..=8 => Self::W1(vec![0; count]),
+            1..=8 => Self::W1(vec![0; count]),
             16 => Self::W2(vec![0; count]),
             32 => Self::W4(vec![0; count]),
             64 => Self::W8(vec![0; count]),

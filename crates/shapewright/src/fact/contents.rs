@@ -193,10 +193,8 @@ impl Fact {
     pub(super) fn map_contents(&mut self, map: &mut dyn FnMut(Dim) -> Dim) {
         match &mut self.contents {
             Contents::Dims(elements) => {
-                if map_shared(elements, map) {
-                    let elements = elements.clone();
-                    self.set_elements(&elements);
-                }
+                let changed = map_shared(elements, map).then(|| elements.clone());
+                changed.into_iter().for_each(|elements| self.set_elements(&elements));
             }
             Contents::Ratios(ratios) => {
                 let map = |ratio: Ratio| Ratio {

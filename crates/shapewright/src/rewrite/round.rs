@@ -19,6 +19,8 @@ pub(super) enum Trait {
     FeedsQuantizer = 2,
     /// A result reaches a node that depends on the model's inputs.
     FeedsComputation = 4,
+    /// It depends on the model's inputs.
+    Varies = 8,
 }
 
 #[derive(Default)]
@@ -35,6 +37,8 @@ pub(crate) struct Round {
     pub(super) deferred_work: FxHashMap<ValueId, usize>,
     /// Present while layouts are being chosen.
     pub(super) layout_pass: Option<rules::LayoutPass>,
+    /// The bytes of folded results that are held but not stored.
+    pub(super) passing_bytes: usize,
     pub(super) again: bool,
 }
 
@@ -84,12 +88,14 @@ impl Round {
         const QUANTIZATION_ANNOTATION: u32 = 14;
         let (graph, mut round) = (&model.graph, Self::default());
         let nodes = graph.nodes_within(model.main).collect_vec();
-        let mut varies = vec![false; graph.node_capacity()];
+
         for &node in &nodes {
             let mut sources = graph[node].used_values().map(|value| graph[value].def());
-            varies[node.index()] = sources.any(|def| {
-                def == Def::Input || matches!(def, Def::Node(source, _) if varies[source.index()])
-            });
+            if sources.any(|def| {
+                def == Def::Input || matches!(def, Def::Node(source, _) if round.has(source, Trait::Varies))
+            }) {
+                *round.traits_mut(node) |= Trait::Varies as u8;
+            }
             if model.opsets.schema(graph[node].op).is_some_and(|schema| !schema.standard) {
                 round.nonstandard.insert(graph[node].op);
             }
@@ -99,7 +105,7 @@ impl Round {
         }
         round.mark_upstream(
             graph,
-            nodes.iter().copied().filter(|node| varies[node.index()]).collect(),
+            nodes.iter().copied().filter(|&node| round.has(node, Trait::Varies)).collect(),
             Trait::FeedsComputation,
         );
         let quantizes = |node: &NodeId| {

@@ -14,6 +14,9 @@ const MAX_FOLDED_ELEMENTS: usize = 1 << 22;
 /// Larger results of simple operators are computed only as they are written.
 const DEFERRED_BYTES: usize = 64 << 10;
 
+/// The most bytes of results that are held only so that their users can be folded.
+const MAX_PASSING_BYTES: usize = 16 << 20;
+
 /// The most evaluations that reading a deferred constant may take.
 const MAX_DEFERRED_WORK: usize = 8;
 
@@ -107,9 +110,12 @@ fn fold_constants(patch: &mut Patch, node: NodeId) -> Option<()> {
     let bytes = used_results(patch, node)
         .try_fold(0usize, |total, result| total.checked_add(size(result)?))
         .filter(|&bytes| bytes > 0);
+    let mut is_stored = true;
     if let Some(bytes) = bytes {
-        spend(patch, node, bytes)?;
-        if bytes >= DEFERRED_BYTES && defer(patch, node).is_some() {
+        is_stored = spend(patch, node, bytes).is_some();
+        if !is_stored {
+            keep_in_passing(patch, node, bytes)?;
+        } else if bytes >= DEFERRED_BYTES && defer(patch, node).is_some() {
             return Some(());
         }
     }
@@ -123,11 +129,11 @@ fn fold_constants(patch: &mut Patch, node: NodeId) -> Option<()> {
     let mut constants = Vec::new();
     for (slot, fact) in patch.graph()[node].outputs().to_vec().into_iter().zip(facts) {
         match (slot, fact.as_const()) {
-            (Some(result), Some(tensor)) if !patch.graph()[result].uses().is_empty() => {
+            (Some(result), Some(tensor)) if is_stored && !patch.graph()[result].uses().is_empty() => {
                 constants.push((result, tensor.clone()))
             }
-            // A container stays, but what is taken out of it can then be folded.
-            (Some(result), None) if fact.is_const() && !patch.fact(result).is_const() => {
+            // A container or a large tensor stays, but what is made of it can then be folded.
+            (Some(result), _) if fact.is_const() && !patch.fact(result).is_const() => {
                 patch.set_fact(result, fact);
                 patch.graph()[result].uses().to_vec().into_iter().for_each(|user| patch.revisit(user.node));
             }
@@ -139,6 +145,24 @@ fn fold_constants(patch: &mut Patch, node: NodeId) -> Option<()> {
         patch.ask_for_another_round();
     }
     substitute(patch, constants)
+}
+
+/// Allows a result that is too large to store to be held in memory, if it may lead to a small one.
+fn keep_in_passing(patch: &mut Patch, node: NodeId, bytes: usize) -> Option<()> {
+    let (graph, result) = (patch.graph(), patch.output(node)?);
+    let may_fold = |user: &shapewright_ir::Use| {
+        let is_fixed = |value: ValueId| {
+            patch.fact(value).count().is_some()
+                && !graph[value].producer().is_some_and(|source| patch.round.has(source, Trait::Varies))
+        };
+        graph[user.node].op != OpKind::Return
+            && graph[user.node].used_values().all(|value| is_fixed(value) && graph[value].def() != Def::Input)
+    };
+    let held = patch.round.passing_bytes.saturating_add(bytes);
+    let is_worth_it = !patch.fact(result).is_const()
+        && graph[result].uses().iter().all(may_fold)
+        && held <= MAX_PASSING_BYTES;
+    is_worth_it.then(|| patch.round.passing_bytes = held)
 }
 
 fn used_results<'a>(patch: &'a Patch, node: NodeId) -> impl Iterator<Item = ValueId> + 'a {
