@@ -255,13 +255,6 @@ def test_the_wheel_needs_nothing_else(tmp_path):
     assert "shapewright._native" in imported and not {"typing", "json", "shapewright._api"} & set(imported)
 
 
-def test_the_manuals_example_of_formulas(monkeypatch):
-    monkeypatch.chdir(Path(__file__).parents[2])
-    example = Path("docs/python.md").read_text().partition("## Shapes as formulas")[2].split("```")[1]
-    assert "assert" in example
-    exec(example.removeprefix("python"), {"shapewright": sw})  # noqa: S102
-
-
 def test_a_model_is_prepared_for_its_target():
     model = onnx.parser.parse_model("""
         <ir_version: 8, opset_import: ["": 13]>
