@@ -14,8 +14,7 @@ class TensorType(NamedTuple):
 
     dtype: str | None
     """As NumPy names it: "float32", "int64"."""
-    shape: Sequence[int | Formula | None] | None
-    """A shape rule may give None for a size that depends on data."""
+    shape: Sequence[int | Formula] | None
 
     def evaluate(self, sizes: Mapping[str, int]) -> tuple[int | None, ...] | None:
         """The shape at these input sizes, with None for each size that depends on data."""
@@ -63,5 +62,8 @@ class CustomNode:
     """How many results the node has."""
 
 
-ShapeRule = Callable[[CustomNode], Sequence[TensorType]]
-"""Gives the type of each result of a custom operator, or raises `ValueError` if the node is invalid."""
+ShapeRule = Callable[[CustomNode], Sequence[tuple[str | None, Sequence[int | Formula | None] | None]]]
+"""Gives the type of each result of a custom operator, or raises `ValueError` if the node is invalid.
+
+A result is a `TensorType`, or a pair like it that has None for each size that depends on data.
+"""

@@ -43,6 +43,9 @@ def read(model: AnyModel, wanted: "Sizes", rules: Rules | None = None, *, strict
         if getattr(getattr(model, "DESCRIPTOR", None), "name", None) != "ModelProto":
             raise TypeError(f"expected a path, bytes or an onnx.ModelProto, not {type(model).__name__}")
         model = model.SerializeToString()
+    for key in rules or ():
+        if not isinstance(key, tuple):
+            raise UsageError(f"a key of `rules` is a domain and an operator, such as ('my', 'Op'), not {key!r}")
     subject = Subject(model, wanted, dict(rules or {}))
     if strict:
         subject.require_valid()

@@ -79,6 +79,8 @@ def test_simplify_options_and_report(tmp_path):
     [
         ({"skip": ["nothing"]}, "no rewrite `nothing`"),
         ({"skip": "fold-constants"}, "`skip` cannot be"),
+        ({"dims": {"batch": 1.5}}, "`dims` cannot be"),
+        ({"rules": {"Repeat": len}}, "a key of `rules`"),
         ({"unroll": -1}, "`unroll` cannot be -1"),
         ({"dims": {"rows": 1}}, "no dimension `rows`"),
         ({"shapes": {"image": [1, 3, -2, 4]}}, "-2 is not a size"),
@@ -204,7 +206,7 @@ def test_a_shape_rule_holds_through_simplify():
 
 def test_a_shape_rule_sees_integer_operands_and_may_leave_sizes_open():
     model = parse("g (float[n, 4] x) => (float[?, ?, ?] y) { s = Shape (x)\n y = my.Fill (s) }")
-    rules = {("my", "Fill"): lambda node: [sw.TensorType("float32", [*node.values[0], None])]}
+    rules = {("my", "Fill"): lambda node: [("float32", [*node.values[0], None])]}
     assert sw.load(model, rules=rules).shapes_at({"n": 3})["y"] == (3, 4, None)
 
 

@@ -12,7 +12,7 @@ use crate::calls::{exception, usage};
 use crate::values;
 
 #[derive(FromPyObject)]
-pub enum Axis {
+enum Axis {
     Name(String),
     Number(i64),
     /// `...`
@@ -20,12 +20,15 @@ pub enum Axis {
 }
 
 #[derive(FromPyObject)]
-pub struct Sizes(Vec<(String, Vec<Option<Axis>>)>, Vec<(String, i64)>);
+pub struct Sizes<'py>(Bound<'py, PyAny>, Bound<'py, PyAny>);
 
-impl TryFrom<Sizes> for InputSizes {
+impl TryFrom<Sizes<'_>> for InputSizes {
     type Error = PyErr;
 
     fn try_from(Sizes(shapes, dims): Sizes) -> PyResult<Self> {
+        let shapes: Vec<(String, Vec<Option<Axis>>)> =
+            shapes.extract().map_err(|error| invalid("shapes", &shapes, error))?;
+        let dims = dims.extract().map_err(|error| invalid("dims", &dims, error))?;
         let size = |axis| match axis {
             None | Some(Axis::Number(-1)) => Ok(Size::Unknown),
             Some(Axis::Keep(_)) => Ok(Self::KEEP),
