@@ -8,6 +8,7 @@ from pathlib import Path
 from types import EllipsisType
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
+from . import _weights
 from ._errors import ModelWarning, UsageError
 from ._model import ShapeRule
 from ._native import Subject
@@ -37,16 +38,17 @@ def sizes(shapes: Shapes | None = None, dims: Mapping[str, int] | None = None) -
 
 def read(model: AnyModel, wanted: "Sizes", rules: Rules | None = None, *, strict: bool = True) -> Subject:
     """Analyses `model` and warns of what was found. With `strict` it must be valid."""
+    weights: dict[str, bytes] = {}
     if isinstance(model, bytearray | memoryview):
         model = bytes(model)
     elif not isinstance(model, str | os.PathLike | bytes):
         if getattr(getattr(model, "DESCRIPTOR", None), "name", None) != "ModelProto":
             raise TypeError(f"expected a path, bytes or an onnx.ModelProto, not {type(model).__name__}")
-        model = model.SerializeToString()
+        model, weights = _weights.split(model)
     for key in rules or ():
         if not isinstance(key, tuple):
             raise UsageError(f"a key of `rules` is a domain and an operator, such as ('my', 'Op'), not {key!r}")
-    subject = Subject(model, wanted, dict(rules or {}))
+    subject = Subject(model, wanted, dict(rules or {}), weights)
     if strict:
         subject.require_valid()
     found = subject.diagnostics()
@@ -77,12 +79,16 @@ def write(subject: Subject, like: AnyModel, output: StrPath | None, external_dat
         subject.save(output, external_data)
         return Path(output)
     kind: Any = type(like)
-    serialized = subject.serialize()
-    return kind(serialized) if isinstance(like, bytes | bytearray | memoryview) else kind.FromString(serialized)
+    return kind(subject.serialize()) if isinstance(like, bytes | bytearray | memoryview) else _to_message(subject, kind)
+
+
+def _to_message(subject: Subject, kind: Any) -> Any:
+    weights = {new: subject.weights[old] for new, old in subject.take_weights().items()}
+    return _weights.join(kind, subject.serialize(), weights)
 
 
 def to_proto(subject: Subject) -> "ModelProto":
     from onnx import ModelProto
 
-    model: ModelProto = ModelProto.FromString(subject.serialize())
+    model: ModelProto = _to_message(subject, ModelProto)
     return model

@@ -58,6 +58,29 @@ def test_real_clients_accept_the_result(function, tmp_path):
     np.testing.assert_allclose(scores, expected[0], atol=0.02 * expected[0].max())
 
 
+@pytest.mark.parametrize("newer", [None, "model", "graph", "tensor"])
+def test_large_weights_of_a_proto_give_the_same_result(newer, tmp_path):
+    first, second, third = np.random.default_rng(0).normal(size=(3, 128, 128)).astype(np.float32)
+    text = """g (float[n, 128] x) => (float[n, 128] y, float[128, 128] renamed) {
+        t = Transpose (changed)  p = MatMul (x, t)  r = Relu (p)  q = MatMul (r, kept)  s = Relu (q)
+        y = MatMul (s, twin)  renamed = Identity (passed)
+    }"""
+    model = parse(text, changed=first, kept=second, twin=second, passed=third)
+    onnx.helper.set_model_props(model, {"key": "value"})
+    model.graph.initializer[1].doc_string = "kept"
+    if newer:
+        field_1000 = b"\xc0\x3e\x07"
+        {"model": model, "graph": model.graph, "tensor": model.graph.initializer[1]}[newer].MergeFromString(field_1000)
+    original = model.SerializeToString()
+    for function in (sw.infer, sw.simplify):
+        assert function(model) == onnx.load_from_string(function(original))
+        assert function(model, tmp_path / "out.onnx").read_bytes() == function(original)
+    assert model.SerializeToString() == original
+    model.graph.initializer[0].raw_data = b"short"
+    with pytest.raises(sw.InvalidModelError, match="`changed`"):
+        sw.check(model)
+
+
 def test_simplify_options_and_report(tmp_path):
     reports = []
     result = sw.simplify(classifier(), dims={"batch": 1}, verify=2, report=reports.append)

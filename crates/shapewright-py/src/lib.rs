@@ -6,6 +6,7 @@ mod options;
 mod rules;
 mod subject;
 mod values;
+mod weights;
 
 use std::ffi::OsString;
 use std::io::Write;

@@ -1,5 +1,6 @@
 //! The model that a call works on.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
@@ -9,13 +10,14 @@ use pyo3::types::{PyBytes, PyDict};
 use serde_json::Value;
 use shapewright::infer::Annotation;
 use shapewright::ir::ValueId;
-use shapewright::ir::onnx::{SaveOptions, Storage};
+use shapewright::ir::onnx::{self, SaveOptions, Storage};
 use shapewright::run::{Comparison, Draw};
 use shapewright::{Analyzed, Bytes, Error, ReadOptions, Verification, node_name, report};
 
 use crate::calls::{attempt, exception, exception_with, from_json, released};
 use crate::formula::{Condition, Pool};
 use crate::options::{self, Sizes};
+use crate::weights::{Lent, RawData};
 use crate::{rules, values};
 
 #[derive(FromPyObject)]
@@ -26,11 +28,17 @@ pub enum Source {
 
 /// The mutex only makes it `Sync`: every method has it exclusively.
 #[pyclass(module = "shapewright._native")]
-pub struct Subject(Mutex<Analyzed>);
+pub struct Subject {
+    analyzed: Mutex<Analyzed>,
+    lent: Lent,
+    /// What the package took out of the model's message.
+    #[pyo3(get)]
+    weights: Py<PyDict>,
+}
 
 impl Subject {
     fn analyzed(&mut self) -> &mut Analyzed {
-        self.0.get_mut().unwrap_or_else(PoisonError::into_inner)
+        self.analyzed.get_mut().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Runs `work` without the GIL. The exception for an invalid model has all of its diagnostics.
@@ -68,13 +76,24 @@ fn comparison_report(comparison: &Comparison) -> Value {
 #[pymethods]
 impl Subject {
     #[new]
-    fn new(py: Python, source: Source, sizes: Sizes, rules: rules::Callables) -> PyResult<Self> {
+    fn new(
+        py: Python,
+        source: Source,
+        sizes: Sizes,
+        rules: rules::Callables,
+        weights: Bound<PyDict>,
+    ) -> PyResult<Self> {
         let options = ReadOptions { sizes: sizes.try_into()?, rules: rules::from_callables(rules) };
-        let read = || match source {
-            Source::Bytes(bytes) => Analyzed::from_bytes(Bytes::from_owner(bytes), &options),
-            Source::Path(path) => Analyzed::open(path, &options),
-        };
-        Ok(Self(attempt(py, read)?.into()))
+        let raw: RawData = weights.extract()?;
+        let (analyzed, lent) = attempt(py, || match source {
+            Source::Bytes(bytes) => {
+                let mut model = onnx::from_bytes(Bytes::from_owner(bytes), None)?;
+                let lent = Lent::fill(&mut model, raw);
+                Ok((Analyzed::new(model, &options)?, lent))
+            }
+            Source::Path(path) => Ok((Analyzed::open(path, &options)?, Lent::default())),
+        })?;
+        Ok(Self { analyzed: analyzed.into(), lent, weights: weights.unbind() })
     }
 
     fn require_valid(&mut self, py: Python) -> PyResult<()> {
@@ -114,7 +133,7 @@ impl Subject {
     /// As far as shapes are known, even if the model is invalid.
     fn annotate_within_interface(&mut self, py: Python) -> PyResult<()> {
         self.work(py, |subject| {
-            subject.analysis.annotate(&mut subject.model, Annotation::KeepInterface);
+            subject.analysis.annotate(&mut subject.model, Annotation::WithinInterface);
             Ok(())
         })
     }
@@ -186,6 +205,11 @@ impl Subject {
     fn save(&mut self, py: Python, path: PathBuf, external_data: bool) -> PyResult<()> {
         let storage = if external_data { Storage::External(Storage::THRESHOLD) } else { Storage::Automatic };
         self.work(py, |subject| subject.save(path, SaveOptions { storage, progress: None }).map(drop))
+    }
+
+    /// Leaves the `weights` that are unchanged out of the model. Only `serialize` may follow.
+    fn take_weights(&mut self) -> HashMap<String, String> {
+        std::mem::take(&mut self.lent).take_back(&mut self.analyzed().model)
     }
 
     /// The weights go straight from where they are into the new object.

@@ -19,6 +19,8 @@ pub enum Annotation {
     /// only their constant sizes: names that prove sizes equal make ONNX Runtime choose fused
     /// kernels that are slower on a CPU.
     KeepInterface,
+    /// The interface stays as with `KeepInterface`, and other values get their formulas.
+    WithinInterface,
 }
 
 /// Makes each distinct type and each formula's text once.
@@ -72,8 +74,8 @@ impl Analysis {
     pub fn annotate(&self, model: &mut Model, annotation: Annotation) {
         let mut types = Types::new(&self.dims, true);
         // Behind an unknown operator, the annotations are all that a later analysis has.
-        let mut inner =
-            Types::new(&self.dims, annotation == Annotation::Full || !self.findings.unknown_nodes.is_empty());
+        let has_custom = !self.findings.unknown_nodes.is_empty() || model.attachment.is_some();
+        let mut inner = Types::new(&self.dims, annotation != Annotation::KeepInterface || has_custom);
         if annotation == Annotation::Full {
             name_input_axes(model);
         }
@@ -98,7 +100,7 @@ impl Analysis {
                 let old = graph[region].ports[index].ty.take();
                 let mut new = types.of(self.fact(value), old.as_ref());
                 if let Some((old, new)) = old.as_ref().zip(new.as_mut()) {
-                    keep_claims(old, new, is_main && annotation == Annotation::KeepInterface, needs_shape);
+                    keep_claims(old, new, is_main && annotation != Annotation::Full, needs_shape);
                 }
                 graph[region].ports[index].ty = new.or(old);
             }
