@@ -27,6 +27,7 @@ impl Graph {
             nodes: Vec::new(),
             terminator,
             owner: None,
+            nesting: Vec::new(),
         });
         region
     }
@@ -164,9 +165,7 @@ impl Graph {
 
     /// Sets or replaces an attribute, and adopts its subgraphs.
     pub fn set_attribute(&mut self, node: NodeId, attribute: Attribute) {
-        for &region in attribute.value.regions() {
-            self[region].owner = Some(node);
-        }
+        attribute.value.regions().iter().for_each(|&region| self.adopt(node, region));
         let attributes = &mut self[node].attributes;
         match attributes.iter_mut().find(|existing| existing.name == attribute.name) {
             Some(existing) => *existing = attribute,
@@ -177,6 +176,8 @@ impl Graph {
     /// Records that `region` is a subgraph in an attribute of `node`.
     pub(crate) fn adopt(&mut self, node: NodeId, region: RegionId) {
         self[region].owner = Some(node);
+        let outer = self[node].region;
+        self[outer].nesting.push(node);
     }
 
     /// Changes an existing operand.
@@ -226,6 +227,9 @@ impl Graph {
     pub fn move_node(&mut self, node: NodeId, region: RegionId) {
         self[node].region = region;
         self[region].nodes.push(node);
+        if self[node].has_regions() {
+            self[region].nesting.push(node);
+        }
         for value in self[node].outputs.clone().into_iter().flatten() {
             self[value].region = region;
         }

@@ -130,6 +130,8 @@ pub struct Region {
     nodes: Vec<NodeId>,
     terminator: NodeId,
     owner: Option<NodeId>,
+    /// Nodes here that have had subgraphs, so that finding those takes no walk over all nodes.
+    nesting: Vec<NodeId>,
 }
 
 /// An output of a region as its callers see it. It keeps its name when the value behind it changes.
@@ -218,7 +220,11 @@ impl Graph {
         let mut found = vec![root];
         let mut next = 0;
         while let Some(&region) = found.get(next) {
-            found.extend(self.nodes(region).flat_map(|node| self[node].regions()));
+            let is_here = |&node: &NodeId| !self[node].removed && self[node].region == region;
+            let mut owners: Vec<NodeId> = self[region].nesting.iter().copied().filter(is_here).collect();
+            owners.sort_unstable_by_key(|&node| (self[node].position, node));
+            owners.dedup();
+            found.extend(owners.into_iter().flat_map(|node| self[node].regions()));
             next += 1;
         }
         found
