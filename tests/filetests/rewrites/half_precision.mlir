@@ -8,7 +8,10 @@ func.func @f(%x: tensor<b x s x 8 x f16>) {
   %y = "onnx.Reshape"(%a, %c)
   return %y
 }
-// unchanged
+//> %constant_7 = onnx.Constant dense<[0, 0, 2, 4]> : tensor<4xi64>
+//> %a = "onnx.Exp"(%x)
+//> %y = "onnx.Reshape"(%a, %constant_7)
+//> return %y
 
 // -----
 
@@ -21,4 +24,7 @@ func.func @f(%x: tensor<2 x 3 x 8 x f16>) {
   %y = "onnx.Reshape"(%a, %c)
   return %y
 }
-//> ?
+//> %c = onnx.Constant dense<[2, 3, 2, 4]> : tensor<4xi64>
+//> %a = "onnx.Exp"(%x)
+//> %y = "onnx.Reshape"(%a, %c)
+//> return %y

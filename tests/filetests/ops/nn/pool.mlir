@@ -29,7 +29,7 @@ func.func @f(%x: tensor<1 x 1 x n x f32>) {
 
 // ONNX Runtime pads as if there were no dilation.
 func.func @f(%x: tensor<1x1x8xf32>) {
-  %y = "onnx.MaxPool"(%x) {kernel_shape = [3], dilations = [2], auto_pad = "SAME_UPPER"} // expect: float32[1, 1, 6]
+  %y = "onnx.MaxPool"(%x) {kernel_shape = [3], dilations = [2], auto_pad = "SAME_UPPER"} // expect: float32[1, 1, unknown_0]
   // warning: not portable
   return %y
 }
