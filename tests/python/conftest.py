@@ -12,8 +12,9 @@ def shapewright():
     """Runs the command, and expects `status` of it unless that is None."""
     binary = os.environ.get("SHAPEWRIGHT", ROOT / "target/debug/shapewright")
 
-    def run(*arguments, status=0):
-        done = subprocess.run([binary, *map(str, arguments)], capture_output=True, text=True, check=False)
+    def run(*arguments, status=0, text=True, **options):
+        command = [binary, *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=text, check=False, **options)
         assert status is None or done.returncode == status, done.stderr
         return done
 

@@ -1,6 +1,7 @@
 //! Every test of the command, in one binary. To add some, list them in a module's `trials`.
 
 mod filetests;
+mod mutations;
 mod operators;
 mod text;
 
@@ -11,7 +12,7 @@ use std::process::{Command, ExitCode};
 use libtest_mimic::Trial;
 
 fn main() -> ExitCode {
-    let trials = [filetests::trials(), operators::trials(), text::trials()];
+    let trials = [filetests::trials(), mutations::trials(), operators::trials(), text::trials()];
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect())
         .exit_code()
 }

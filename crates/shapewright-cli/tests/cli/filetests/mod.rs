@@ -8,23 +8,29 @@ mod observe;
 use std::fmt::Write;
 use std::fs;
 use std::panic::catch_unwind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use libtest_mimic::{Failed, Trial};
 use walkdir::WalkDir;
 
 const BLESS: &str = "SHAPEWRIGHT_BLESS";
-const SEPARATOR: &str = "// -----\n";
+pub const SEPARATOR: &str = "// -----\n";
+
+fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/filetests")
+}
+
+pub fn paths() -> impl Iterator<Item = PathBuf> {
+    let paths = WalkDir::new(root()).sort_by_file_name().into_iter().map(|entry| entry.unwrap().into_path());
+    paths.filter(|path| path.extension().is_some_and(|extension| extension == "mlir"))
+}
 
 pub fn trials() -> Vec<Trial> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/filetests");
-    let paths = WalkDir::new(&root).sort_by_file_name().into_iter().map(|entry| entry.unwrap().into_path());
-    let files =
-        paths.filter(|path| path.extension().is_some_and(|extension| extension == "mlir")).map(|path| {
-            let name = format!("filetests/{}", path.strip_prefix(&root).unwrap().display());
-            Trial::test(name.clone(), move || run_file(&path, &name))
-        });
+    let files = paths().map(|path| {
+        let name = format!("filetests/{}", path.strip_prefix(root()).unwrap().display());
+        Trial::test(name.clone(), move || run_file(&path, &name))
+    });
     files.chain(crate::trials![wrong_expectations_are_noticed]).collect()
 }
 
