@@ -120,7 +120,6 @@ impl Analysis {
     /// The conditions on input sizes under which the model runs, in the order of their nodes,
     /// without any that follow from the others.
     pub fn requirements(&self) -> Vec<Requirement> {
-        let d = &self.dims;
         let mut seen = FxHashSet::default();
         let parts = self.findings.requirements.iter().flat_map(|requirement| {
             requirement
@@ -133,7 +132,7 @@ impl Analysis {
             parts.filter(|part| self.is_exact(&part.cond) && seen.insert(part.cond.clone())).collect();
         // Each was simplified under those before it, so only later ones can still imply it.
         kept.reverse();
-        d.from_scratch(|| self.drop_implied(&mut kept, |requirement| &requirement.cond));
+        self.drop_implied(&mut kept, |requirement| &requirement.cond);
         kept.reverse();
         kept
     }
@@ -167,13 +166,14 @@ impl Analysis {
 
     /// Drops the conditions that follow from those before them.
     fn drop_implied<T>(&self, items: &mut Vec<T>, cond: impl Fn(&T) -> &Cond) {
-        let (d, scope) = (&self.dims, self.dims.open_scope());
-        items.retain(|item| {
-            let needed = !d.simplify(cond(item)).is_true();
-            d.assume(cond(item));
-            needed
+        let d = &self.dims;
+        d.from_scratch(|| {
+            items.retain(|item| {
+                let needed = !d.simplify(cond(item)).is_true();
+                d.assume(cond(item));
+                needed
+            });
         });
-        d.close_scope(scope);
     }
 
     /// What the stated shapes rest on, without any that follow from the others.

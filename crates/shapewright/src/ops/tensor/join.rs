@@ -10,10 +10,11 @@ pub struct Concat {
 impl Concat {
     /// The shape of `parts` once they are joined.
     pub fn shape<'a>(&self, cx: &Infer, parts: impl Iterator<Item = Operand<'a>> + Clone) -> Result<DimVec> {
-        let first = parts
-            .clone()
-            .find(|part| part.fact.shape.is_some())
-            .ok_or(Stop::Unknown("the rank of every part is unknown"))?;
+        let d = cx.dims;
+        let is_empty = |part: &Operand| part.fact.dims().is_some_and(|shape| shape.contains(&Dim::ZERO));
+        let mut ranked = parts.clone().filter(|part| part.fact.shape.is_some());
+        let first = ranked.clone().find(|part| !is_empty(part)).or_else(|| ranked.next());
+        let first = first.ok_or(Stop::Unknown("the rank of every part is unknown"))?;
         let mut shape = DimVec::from_slice(first.shape()?);
         let axis = first.axis(self.axis)?;
         let mut lengths = DimVec::new();
@@ -21,22 +22,47 @@ impl Concat {
             let own = part.require_rank(shape.len())?;
             lengths.push(own[axis]);
             for other in (0..shape.len()).filter(|&other| other != axis) {
-                if shape[other] != own[other] {
-                    cx.require(cx.dims.eq(shape[other], own[other]), || {
-                        let [a, b] = [first, part].map(|operand| operand.fact.show(cx.dims));
-                        let has = |size| format!("has {} on axis {other}", cx.dims.show(size));
-                        invalid!("cannot join {a} and {b} along axis {axis}")
-                            .label(part.index, has(own[other]))
-                            .label(first.index, has(shape[other]))
-                    })?;
-                    shape[other] =
-                        cx.require_eq(first.has(shape[other], "size"), part.has(own[other], "size"))?;
+                let (a, b) = (shape[other], own[other]);
+                if a == b {
+                    continue;
                 }
+                let equal = d.eq(a, b);
+                if equal.is_false() && is_empty(&part) {
+                    cx.not_portable("the standard refuses an empty part whose other sizes differ, and ONNX Runtime skips it");
+                    continue;
+                }
+                let vanishing =
+                    [a, b].into_iter().filter(|&size| equal.truth().is_none() && may_vanish(d, size));
+                let excuses: Vec<Cond> = vanishing.map(|size| d.eq(size, 0)).collect();
+                let is_strict = excuses.is_empty();
+                cx.require(d.any([equal].into_iter().chain(excuses)), || {
+                    let label = |operand: Operand, size| crate::Label {
+                        operand: operand.index,
+                        text: format!("has {} on axis {other}", d.show(size)),
+                        size: Some(size),
+                    };
+                    let [one, another] = [first, part].map(|operand| operand.fact.show(d));
+                    Diagnostic {
+                        labels: vec![label(part, b), label(first, a)],
+                        ..invalid!("cannot join {one} and {another} along axis {axis}")
+                    }
+                })?;
+                shape[other] = match is_strict {
+                    true => cx.require_eq(first.has(a, "size"), part.has(b, "size"))?,
+                    false => d.resolve(d.max(a, b)),
+                };
             }
         }
         shape[axis] = cx.dims.sum(lengths);
         Ok(shape)
     }
+}
+
+/// Whether `size` may shrink to nothing although no input is empty. ONNX Runtime does not compare
+/// such a part with the others.
+fn may_vanish(d: &Dims, size: Dim) -> bool {
+    let filled = d.all(d.symbols(size).into_iter().map(|symbol| d.ge(d.symbol_dim(symbol), 1)));
+    d.is_exact(size) && !d.implies(&filled, &d.ge(size, 1))
 }
 
 impl Op for Concat {
