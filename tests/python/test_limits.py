@@ -182,7 +182,9 @@ def test_a_constant_that_is_too_large_to_fold(command):
 
 def test_the_growth_of_constants(command, tmp_path):
     def model(count):
-        body = " ".join(f"end{i} = Constant<value_int = {count + i}>()  y{i} = Range(zero, end{i}, one)" for i in range(20))
+        body = " ".join(
+            f"end{i} = Constant<value_int = {count + i}>()  y{i} = Range(zero, end{i}, one)" for i in range(20)
+        )
         outputs = ", ".join(f"int64[?] y{i}" for i in range(20))
         return f"g () => ({outputs}) <int64 zero = {{0}}, int64 one = {{1}}> {{ {body} }}"
 

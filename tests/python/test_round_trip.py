@@ -95,7 +95,9 @@ def elaborate():
         11,
     )
     values, indices = np.array([5, 6], np.float32), np.array([[0, 1], [2, 0]])
-    sparse = helper.make_sparse_tensor(numpy_helper.from_array(values, "thin"), numpy_helper.from_array(indices), [3, 2])
+    sparse = helper.make_sparse_tensor(
+        numpy_helper.from_array(values, "thin"), numpy_helper.from_array(indices), [3, 2]
+    )
     model.graph.sparse_initializer.append(sparse)
     others = {"sparse": sparse, "tensors": [model.graph.initializer[0]], "type": model.graph.input[2].type}
     model.graph.node[2].attribute.extend(helper.make_attribute(*item) for item in others.items())

@@ -10,7 +10,7 @@ func.func @f(%x: tensor<n x 3 x f32>) {
   %y = "onnx.Concat"(%odd, %even) {axis = 1} // expect: float32[(n + 1) // 2, 6]
   return %y
 }
-// requires: (n + 1) // 2 == (max(n - 1, 0) + 1) // 2 or n <= 1
+// requires: (n + 1) // 2 == n // 2 or n <= 1
 
 // -----
 
