@@ -65,6 +65,7 @@ class _SimplifyOptions(_WriteOptions, total=False):
     inputs: Sequence[str]
     outputs: Sequence[str]
     drop_outputs: Sequence[str]
+    opset: int | None
     unroll: int
     nhwc: Sequence[str]
     nchw: Sequence[str]
@@ -187,6 +188,7 @@ def simplify(
     inputs: Sequence[str] = (),
     outputs: Sequence[str] = (),
     drop_outputs: Sequence[str] = (),
+    opset: int | None = None,
     unroll: int = 0,
     nhwc: Sequence[str] = (),
     nchw: Sequence[str] = (),
@@ -205,6 +207,7 @@ def simplify(
         inputs: Cut the model: make these tensors its inputs.
         outputs: Cut the model: make these tensors its outputs.
         drop_outputs: Remove these outputs, with whatever only they need.
+        opset: Convert the model to this opset, which may be newer or older than its own.
         unroll: Unroll the loops and scans that are known to have at most this many turns.
         nhwc: Move the channels of these inputs or outputs from axis 1 to the last axis.
         nchw: Move the channels of these inputs or outputs from the last axis to axis 1.
@@ -225,6 +228,7 @@ def simplify(
         "inputs": inputs,
         "outputs": outputs,
         "drop_outputs": drop_outputs,
+        "opset": opset,
         "unroll": unroll,
         "nhwc": nhwc,
         "nchw": nchw,

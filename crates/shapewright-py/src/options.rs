@@ -60,7 +60,7 @@ fn invalid(option: &str, value: &Bound<PyAny>, cause: PyErr) -> PyErr {
 pub fn simplify(given: &Bound<PyDict>) -> PyResult<SimplifyOptions> {
     let mut options = SimplifyOptions::default();
     assign!(options, given, skip, max_rewrites, freeze_weights, inputs, outputs, drop_outputs);
-    assign!(options, given, max_growth, omit_shapes, unroll);
+    assign!(options, given, max_growth, omit_shapes, opset, unroll);
     assign!(options, given, nhwc, nchw, space_to_depth);
     Ok(options)
 }

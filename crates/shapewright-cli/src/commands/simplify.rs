@@ -34,6 +34,10 @@ pub struct Arguments {
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     outputs: Vec<String>,
 
+    /// Convert the model to this opset, which may be newer or older than its own
+    #[arg(long, value_name = "N")]
+    opset: Option<i64>,
+
     /// Unroll the loops and scans that are known to have at most this many turns
     #[arg(long, value_name = "N")]
     unroll: Option<usize>,
@@ -89,6 +93,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let (assumptions, assumptions_json) = (present::assumption_rows(&session), report::assumptions(&session));
     let mut options = SimplifyOptions {
         unroll: arguments.unroll.unwrap_or(0),
+        opset: arguments.opset,
         skip: arguments.skip.clone(),
         max_rewrites: arguments.max_rewrites,
         freeze_weights: arguments.freeze_weights,

@@ -8,6 +8,7 @@ mod duplicates;
 mod functions;
 mod interface;
 mod materialize;
+mod opset;
 mod patch;
 mod query;
 mod round;
@@ -66,6 +67,8 @@ pub struct SimplifyOptions {
     pub omit_shapes: bool,
     /// Unroll the loops and scans that are known to have at most this many turns.
     pub unroll: usize,
+    /// Convert the model to this opset of the default domain.
+    pub opset: Option<i64>,
     /// Inputs and outputs that have their channels on axis 1, and are to have them last.
     pub nhwc: Vec<String>,
     /// Inputs and outputs that have their channels last, and are to have them on axis 1.
@@ -112,8 +115,6 @@ pub fn simplify(
     mut analysis: Analysis,
     options: &SimplifyOptions,
 ) -> Result<Simplified, SimplifyError> {
-    let first_error =
-        |analysis: &Analysis| analysis.diagnostics().iter().find(|found| found.is_error()).cloned();
     let require_valid = |analysis: &Analysis| {
         first_error(analysis).map_or(Ok(()), |error| Err(SimplifyError::Invalid(error.into())))
     };
@@ -123,6 +124,10 @@ pub fn simplify(
     if interface::adjust(model, &analysis, options)? {
         analysis = analyze_cautiously(model);
         require_valid(&analysis)?;
+    }
+    if let Some(target) = options.opset {
+        opset::check_target(model, target)?;
+        interface::require_rewritable(model, "its opset")?;
     }
     if options.space_to_depth {
         interface::require_rewritable(model, "its first convolution")?;
@@ -140,16 +145,47 @@ pub fn simplify(
         return Ok(progress.finish(analysis, remarks));
     }
 
+    if let Some(target) = options.opset {
+        // Inlined nodes have facts. A function of another opset is inlined once it is converted.
+        if functions::inline(model, &mut progress, &mut Vec::new()) {
+            model.legalize();
+            analysis = analyze_cautiously(model);
+            require_valid(&analysis)?;
+        }
+        analysis = change_opset(model, analysis, target, &mut progress, &mut remarks)?;
+    }
     if functions::inline(model, &mut progress, &mut remarks) {
         model.legalize();
         analysis = analyze_cautiously(model);
         require_valid(&analysis)?;
     }
+    analysis = run_rounds(model, analysis, &mut progress)?;
+    if options.space_to_depth {
+        remarks.extend(space_to_depth::apply(model, &mut analysis, &mut progress)?);
+        model.legalize();
+        analysis = analyze_cautiously(model);
+        require_valid(&analysis)?;
+    }
+    remarks.extend(rules::remarks(model, &analysis, options.unroll));
+    if !options.omit_shapes {
+        analysis.annotate(model, Annotation::KeepInterface);
+    }
+    Ok(progress.finish(analysis, remarks))
+}
 
+fn first_error(analysis: &Analysis) -> Option<Diagnostic> {
+    analysis.diagnostics().iter().find(|found| found.is_error()).cloned()
+}
+
+fn run_rounds(
+    model: &mut Model,
+    mut analysis: Analysis,
+    progress: &mut driver::Progress,
+) -> Result<Analysis, SimplifyError> {
     for _ in 0..MAX_ROUNDS {
         let outputs: Vec<Fact> =
             model.graph.outputs(model.main).map(|output| analysis.fact(output).clone()).collect();
-        let again = driver::run(model, &mut analysis, &mut progress).map_err(SimplifyError::Unsound)?;
+        let again = driver::run(model, &mut analysis, progress).map_err(SimplifyError::Unsound)?;
         interface::forget_annotations(model, &analysis);
         if !model.legalize().cycles.is_empty() {
             return Err(SimplifyError::Unsound("its graph has a cycle".into()));
@@ -164,17 +200,25 @@ pub fn simplify(
             break;
         }
     }
-    if options.space_to_depth {
-        remarks.extend(space_to_depth::apply(model, &mut analysis, &mut progress)?);
-        model.legalize();
-        analysis = analyze_cautiously(model);
-        require_valid(&analysis)?;
+    Ok(analysis)
+}
+
+/// A node that cannot be converted may be one that simplification removes, so that is tried too.
+fn change_opset(
+    model: &mut Model,
+    analysis: Analysis,
+    target: i64,
+    progress: &mut driver::Progress,
+    remarks: &mut Vec<String>,
+) -> Result<Analysis, SimplifyError> {
+    let original = model.clone();
+    if let Ok(converted) = opset::convert(model, analysis, target, remarks) {
+        return Ok(converted);
     }
-    remarks.extend(rules::remarks(model, &analysis, options.unroll));
-    if !options.omit_shapes {
-        analysis.annotate(model, Annotation::KeepInterface);
-    }
-    Ok(progress.finish(analysis, remarks))
+    *model = original;
+    let analysis = analyze_cautiously(model);
+    let analysis = run_rounds(model, analysis, progress)?;
+    Ok(opset::convert(model, analysis, target, remarks)?)
 }
 
 /// Replaces the calls to local functions by their bodies. Says whether there were any.
