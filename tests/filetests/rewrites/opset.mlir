@@ -8,6 +8,16 @@ func.func @f(%x: tensor<n x 6 x f32>) {
   %y = "onnx.ReduceMax"(%clipped) {axes = [1]}
   return %y
 }
+//> %constant_5_opset10 = onnx.Constant dense<1> : tensor<1xi64>
+//> %constant_6_opset10 = onnx.Constant dense<5> : tensor<1xi64>
+//> %constant_8_opset11 = onnx.Constant dense<2.0> : tensor<f32>
+//> %constant_9_opset11 = onnx.Constant dense<[0, 1, 0, 1]> : tensor<4xi64>
+//> %constant_10_opset11 = onnx.Constant dense<6.0> : tensor<f32>
+//> %cut = "onnx.Slice"(%x, %constant_5_opset10, %constant_6_opset10, %constant_5_opset10)
+//> %padded = "onnx.Pad"(%cut, %constant_9_opset11, %constant_8_opset11)
+//> %clipped = "onnx.Clip"(%padded, none, %constant_10_opset11)
+//> %y = "onnx.ReduceMax"(%clipped, %constant_5_opset10)
+//> return %y
 
 // -----
 
@@ -17,6 +27,11 @@ func.func @f(%x: tensor<n x 3 x 4 x f32>) {
   %y = "onnx.Softmax"(%x)
   return %y
 }
+//> %constant_7 = onnx.Constant dense<[0, 3, 4]> : tensor<3xi64>
+//> %Flatten_2_opset13 = "onnx.Flatten"(%x) {axis = 1}
+//> %Softmax_3_opset13 = "onnx.Softmax"(%Flatten_2_opset13) {axis = -1}
+//> %y = "onnx.Reshape"(%Softmax_3_opset13, %constant_7)
+//> return %y
 
 // -----
 
@@ -26,6 +41,8 @@ func.func @f(%x: tensor<n x 3 x 1 x f32>) {
   %y = "onnx.Softmax"(%x)
   return %y
 }
+//> %y = "onnx.Softmax"(%x) {axis = 1}
+//> return %y
 
 // -----
 
@@ -37,6 +54,10 @@ func.func @f(%x: tensor<n x 4 x h x w x f32>) {
   %a, %b = "onnx.Split"(%large) {axis = 1}
   return %a, %b
 }
+//> %scales = onnx.Constant dense<[1.0, 1.0, 2.0, 2.0]> : tensor<4xf32>
+//> %large = "onnx.Resize"(%x, none, %scales) {nearest_mode = "floor", coordinate_transformation_mode = "asymmetric"}
+//> %a, %b = "onnx.Split"(%large) {axis = 1, num_outputs = 2}
+//> return %a, %b
 
 // -----
 
@@ -47,6 +68,10 @@ func.func @f(%x: tensor<n x 3 x 4 x f32>) {
   %y = "onnx.Softmax"(%x) {axis = 1}
   return %y
 }
+//> %Transpose_2_opset12 = "onnx.Transpose"(%x) {perm = [0, 2, 1]}
+//> %Softmax_3_opset12 = "onnx.Softmax"(%Transpose_2_opset12) {axis = 2}
+//> %y = "onnx.Transpose"(%Softmax_3_opset12) {perm = [0, 2, 1]}
+//> return %y
 
 // -----
 
@@ -59,6 +84,9 @@ func.func @f(%x: tensor<n x m x 6 x f32>) {
   %y = "onnx.Reshape"(%x, %target) {allowzero = 1}
   return %y
 }
+//> %constant_10 = onnx.Constant dense<[0, 0, 2, 3]> : tensor<4xi64>
+//> %y = "onnx.Reshape"(%x, %constant_10)
+//> return %y
 
 // -----
 
@@ -69,6 +97,16 @@ func.func @f(%x: tensor<n x 4 x f32>, %scale: tensor<4xf32>) {
   %y = "onnx.HardSwish"(%normal)
   return %y
 }
+//> %constant_4_opset22 = onnx.Constant dense<1.0e-5> : tensor<f32>
+//> %Mul_5_opset22 = "onnx.Mul"(%x, %x)
+//> %ReduceMean_7_opset22 = "onnx.ReduceMean"(%Mul_5_opset22) {axes = [-1]}
+//> %Add_8_opset22 = "onnx.Add"(%ReduceMean_7_opset22, %constant_4_opset22)
+//> %Sqrt_9_opset22 = "onnx.Sqrt"(%Add_8_opset22)
+//> %Div_10_opset22 = "onnx.Div"(%x, %Sqrt_9_opset22)
+//> %normal = "onnx.Mul"(%Div_10_opset22, %scale)
+//> %HardSigmoid_12_opset13 = "onnx.HardSigmoid"(%normal) {alpha = 0.16666667, beta = 0.5}
+//> %y = "onnx.Mul"(%normal, %HardSigmoid_12_opset13)
+//> return %y
 
 // -----
 
@@ -80,3 +118,6 @@ func.func @f(%x: tensor<2xi32>) {
   %y = "onnx.Add"(%x, %flipped)
   return %y
 }
+//> %flipped = onnx.Constant dense<[-1, -6]> : tensor<2xi32>
+//> %y = "onnx.Add"(%x, %flipped)
+//> return %y
