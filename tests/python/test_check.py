@@ -5,7 +5,6 @@ import json
 import numpy as np
 import onnx
 import pytest
-
 from reference import session
 
 
