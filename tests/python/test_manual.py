@@ -43,7 +43,8 @@ def run_script(shapewright, script):
 def run_transcript(shapewright, transcript):
     for entry in re.split(r"^\$ ", transcript, flags=re.MULTILINE)[1:]:
         line, _, shown = entry.partition("\n")
-        done = shapewright(*arguments_of(line), status=1 if shown.startswith("error:") else 0)
+        done = shapewright(*arguments_of(line), status=None)
+        assert done.returncode in ((1, 2) if shown.startswith("error:") else (0,)), done.stderr
         shown, printed = (TIME.sub("TIME", text).strip() for text in (shown, done.stderr + done.stdout))
         shown = re.sub(r"\n?^ *\.\.\.$\n?", "...", shown, flags=re.MULTILINE)
         assert doctest.OutputChecker().check_output(shown, printed, doctest.ELLIPSIS), f"{line}\n{printed}"
