@@ -33,6 +33,7 @@ def simplify(
     mutable_initializer: bool = False,
     *,
     input_shapes: _Shapes | None = None,
+    target_opset_version: int | None = None,
     **unsupported: object,
 ) -> tuple["ModelProto", bool]:
     """Gives the simplified model, and whether it passed the check. The argument is not changed.
@@ -54,6 +55,7 @@ def simplify(
         tensor_size_threshold: Lowers the most by which one fold may grow the model.
         mutable_initializer: Keep initializers that are also inputs overridable.
         input_shapes: Both `overwrite_input_shapes` and `test_input_shapes`.
+        target_opset_version: Convert the model to this opset, which must be a number.
 
     Raises:
         shapewright.UsageError: For `custom_lib` and any other option, naming it.
@@ -69,6 +71,7 @@ def simplify(
         "freeze_weights": not mutable_initializer,
         "drop_outputs": unused_output or (),
         "max_growth": parse_bytes(tensor_size_threshold),
+        "opset": target_opset_version,
         "omit_shapes": skip_shape_inference,
     }
     subject = _subject.read(model, _drop_in.sizes(input_shapes or overwrite_input_shapes))

@@ -64,6 +64,7 @@ def test_onnxsim_leaves_work_out(options, words, kept, shapewright, path):
 
 def test_onnxsim_interface_and_growth():
     assert [output.name for output in simplify(classifier(), 1, unused_output=["map"])[0].graph.output] == ["scores"]
+    assert simplify(classifier(), target_opset_version=21)[0].opset_import[0].version == 21
     assert not simplify(classifier(), skip_shape_inference=True)[0].graph.value_info
     assert operators(simplify(parse(FILLED))[0]) == ["Concat"]
     assert operators(simplify(parse(FILLED), tensor_size_threshold="1KB")[0]) == ["ConstantOfShape", "Concat"]
