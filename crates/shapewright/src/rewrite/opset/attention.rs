@@ -3,7 +3,7 @@
 use shapewright_ir::OpKind::*;
 use shapewright_ir::{Array, ElemType, ValueId};
 
-use super::site::{Outcome, Site};
+use super::site::{Outcome, Site, need};
 use super::{Change, addition, change};
 
 const MASK: usize = 3;
@@ -138,6 +138,12 @@ fn bias(s: &Site, queries: ValueId, keys: ValueId) -> Outcome<Option<ValueId>> {
 }
 
 fn attention(s: &Site) -> Outcome {
+    let hides = s.flag("is_causal")
+        || window(s) != [None; 2]
+        || s.node.input(VALID_KEYS).is_some()
+        || s.fact(MASK).elem == Some(ElemType::Bool);
+    let shows_hidden = hides && s.attr("qk_matmul_output_mode") == Ok(2_i64) && s.used_result(3).is_some();
+    need(!shows_hidden, "it gives the scores of masked keys, on which runtimes differ")?;
     let (elem, is_packed) = (s.elem(0)?, s.rank(0)? == 3);
     let heads = |index: usize, count: &str| {
         let data = s.input(index)?;

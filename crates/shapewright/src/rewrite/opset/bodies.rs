@@ -20,6 +20,9 @@ pub(super) const CHANGES: &[Change] = &[
     addition(&[Gelu], 20, |s| s.replace(&[gelu(s)?])),
     addition(&[Swish], 24, |s| s.replace(&[swish(s)?])),
     addition(&[SwiGLU], 28, |s| s.replace(&[s.op(Mul, &[swish(s)?, s.input(1)?])])),
+    addition(&[Celu], 28, |s| {
+        if s.fact(0).elem.is_some_and(|elem| elem != ElemType::F32) { celu(s) } else { Ok(()) }
+    }),
     addition(&[GeGLU], 29, gated_gelu),
 ];
 

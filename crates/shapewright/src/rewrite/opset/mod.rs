@@ -21,6 +21,7 @@ use shapewright_ir::schema::{newest_opset, same_domain};
 use shapewright_ir::{Attr, Model, NodeId, OpKind, RegionId, Schema};
 
 use self::site::{Outcome, Site, need};
+use crate::fact::Container;
 use crate::infer::{UsageError, analyze_cautiously};
 use crate::{Analysis, describe_node};
 
@@ -234,6 +235,17 @@ fn fit_older_schema(site: &Site) -> Outcome {
         let name = site.schema.input(index).map_or("", |param| param.name);
         need(operand.is_none(), &format!("its operand `{name}` needs opset {border}"))?;
         site.set_operand(index, None);
+    }
+    // Inference checks the containers among the operands, but not those among the results.
+    for (index, result) in node.outputs().iter().enumerate() {
+        let Some((result, param)) = result.zip(older.output(index)) else { continue };
+        let allowed = &older.constraints[param.constraint];
+        let fits = match site.analysis.fact(result).container.as_deref() {
+            Some(Container::Sequence { .. }) => !allowed.sequence.is_empty(),
+            Some(Container::Optional { .. }) => !allowed.optional_tensor.is_empty(),
+            _ => true,
+        };
+        need(fits, &format!("a result that is not a tensor needs opset {border}"))?;
     }
     if let Some(extra) = (0..node.outputs().len()).find(|&index| older.output(index).is_none()) {
         let unused = (extra..node.outputs().len()).all(|index| site.used_result(index).is_none());

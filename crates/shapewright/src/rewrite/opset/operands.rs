@@ -119,7 +119,9 @@ fn exact_float(s: &Site, index: usize) -> Outcome<f32> {
 fn lower_clip(s: &Site) -> Outcome {
     let is_double = s.elem(0)? == ElemType::F64;
     let fits = |index| if s.lacks(index) { !is_double } else { exact_float(s, index).is_ok() };
-    if !(fits(1) && fits(2)) {
+    // ONNX Runtime refuses attributes that cross.
+    let crosses = matches!((exact_float(s, 1), exact_float(s, 2)), (Ok(min), Ok(max)) if min > max);
+    if crosses || !(fits(1) && fits(2)) {
         let bound = |data, op, index| s.node.input(index).map_or(data, |limit| s.op(op, &[data, limit]));
         return s.replace(&[bound(bound(s.input(0)?, Max, 1), Min, 2)]);
     }
