@@ -207,10 +207,11 @@ def test_no_command_prints_a_control_character_from_a_model(shapewright, tmp_pat
     commands["check"] += [["--dim", "absent=1"], ["--shape", "absent:1"], ["--dim", f"columns{ACTIVE}=2"]]
     commands["print"] += [["--short"]]
     commands["simplify"] += [["--outputs", "absent"], ["--max-rewrites", "1"]]
+    # Colours are forced so that nothing is stripped on the way, and ours are then taken out.
+    forced = {"CLICOLOR_FORCE": "1"}
     for command, variants in commands.items():
         for flags in [*variants, *([*flags, "--json"] for flags in variants)]:
-            # Colours are forced so that nothing is stripped on the way, and ours are then taken out.
-            done = shapewright(command, path, *flags, status=None, text=False, env={"CLICOLOR_FORCE": "1"})
+            done = shapewright(command, path, *flags, status=None, text=False, env=forced, cwd=tmp_path)
             shown = re.sub("\x1b\\[[0-9;]*m", "", (done.stdout + done.stderr).decode())
             assert done.returncode in (0, 1, 2) and shown
             active = {c for c in shown if unicodedata.category(c) in ("Cc", "Cf") and c != "\n"}
