@@ -5,13 +5,11 @@ func.func @f(%x: tensor<b x s x 8 x f16>) {
   %a = "onnx.Exp"(%x)
   %sh = "onnx.Shape"(%a) {end = 2}
   %c = "onnx.Concat"(%sh, %t) {axis = 0}
-  %y = "onnx.Reshape"(%a, %c)
+  %b = "onnx.Tanh"(%a)
+  %y = "onnx.Reshape"(%b, %c)
   return %y
 }
-//> %constant_7 = onnx.Constant dense<[0, 0, 2, 4]> : tensor<4xi64>
-//> %a = "onnx.Exp"(%x)
-//> %y = "onnx.Reshape"(%a, %constant_7)
-//> return %y
+// unchanged
 
 // -----
 
