@@ -3,6 +3,7 @@
 //! Messages are decoded straight into the graph, and encoded straight from it. Field numbers are
 //! those of `onnx.proto`; every field that is not read stays encoded in an [`Extra`](crate::Extra).
 
+mod blocks;
 mod data;
 mod data_files;
 mod encoder;

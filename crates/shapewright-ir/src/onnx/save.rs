@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
+use super::blocks::Blocks;
 use super::data_files::folder_of;
 use super::encoder::Encoder;
 use super::write::{DataFile, encode};
@@ -106,8 +107,8 @@ pub(crate) fn save_with_data(
         return save_alone(&encoded, path, progress);
     }
     let mut advance = counter(progress, encoded.len() + data.len());
-    let data_file = stage(&data_path, |file| data.write_to(file, &mut advance))?;
-    let model_file = stage(path, |file| encoded.write_to(file, &mut advance))?;
+    let data_file = stage(&data_path, |file| stream(&data, file, &mut advance))?;
+    let model_file = stage(path, |file| stream(&encoded, file, &mut advance))?;
     if path.exists() && data_path.exists() {
         // Two files cannot be replaced at once. For the moment in between, the model on disk
         // refers to the new data under a second name.
@@ -140,8 +141,14 @@ pub fn write_atomically(
     commit(stage(path, contents)?, path)
 }
 
+fn stream(encoded: &Encoder, file: &BufWriter<&File>, advance: &mut dyn FnMut(usize)) -> io::Result<()> {
+    let mut blocks = Blocks::new(file.get_ref(), encoded.len());
+    encoded.write_to(&mut blocks, advance)?;
+    blocks.flush()
+}
+
 fn save_alone(encoded: &Encoder, path: &Path, progress: Option<Progress>) -> Result<Saved> {
-    write_atomically(path, |file| encoded.write_to(file, &mut counter(progress, encoded.len())))?;
+    write_atomically(path, |file| stream(encoded, file, &mut counter(progress, encoded.len())))?;
     Ok(Saved { bytes: encoded.len() as u64, data_file: None })
 }
 

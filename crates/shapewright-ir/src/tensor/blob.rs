@@ -1,7 +1,7 @@
 //! Bytes that stay where they are: in a mapped file or in a caller's buffer.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -11,17 +11,20 @@ use memmap2::Mmap;
 
 use crate::{Error, Result};
 
-/// Below this, giving pages back or asking the kernel to copy costs more than it saves.
+/// Below this, giving pages back or reading from the file costs more than it saves.
 const LARGE: usize = 32 << 10;
 
 /// How much of a mapped file is resident at once while it is streamed.
 const CHUNK: usize = 4 << 20;
 
+/// How much is read from a file at once: little enough to stay in the processor's cache.
+const PIECE: usize = 128 << 10;
+
 /// A whole file or buffer.
 #[derive(Debug)]
 pub enum Source {
     Memory(Bytes),
-    /// With its `file` still open, the kernel can copy from it.
+    /// With its `file` still open, it can be streamed without mapping pages in.
     Mapped {
         map: Mmap,
         file: Option<Mutex<File>>,
@@ -113,14 +116,15 @@ impl Blob {
         (0..self.len()).step_by(CHUNK).map(|start| self.part(start..start + CHUNK))
     }
 
-    /// Generic, so that `io::copy` sees when both sides are files.
+    /// Reading from the file is faster than touching each mapped page once.
     pub fn copy_to<W: Write>(&self, target: &mut W) -> io::Result<()> {
         let Source::Mapped { file: Some(file), .. } = &*self.source else {
             return self.chunks().try_for_each(|chunk| chunk.read(|bytes| target.write_all(bytes)));
         };
         let mut file = file.lock().unwrap_or_else(PoisonError::into_inner);
         file.seek(SeekFrom::Start(self.range.start as u64))?;
-        let copied = io::copy(&mut (&*file).take(self.len() as u64), target)?;
+        let mut reader = BufReader::with_capacity(self.len().min(PIECE), (&*file).take(self.len() as u64));
+        let copied = io::copy(&mut reader, target)?;
         if copied == self.len() as u64 { Ok(()) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
     }
 }
