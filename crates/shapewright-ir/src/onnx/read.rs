@@ -113,9 +113,9 @@ impl<'a> Reader<'a> {
         for field in fields(message) {
             let field = field?;
             match field.number() {
-                1 => nodes.push(field.bytes()?),
+                1 => nodes.push(self.parts.touch(field.bytes()?)),
                 2 => self.graph[region].name = field.str()?.into(),
-                5 => dense.push(field.bytes()?),
+                5 => dense.push(self.parts.touch(field.bytes()?)),
                 11 => inputs.push(field.bytes()?),
                 12 => outputs.push(field.bytes()?),
                 13 => infos.push(field.bytes()?),

@@ -42,6 +42,12 @@ impl<'a> Parts<'a> {
         Self { source, data_files, types: FxHashMap::default() }
     }
 
+    /// See [`Source::touch`].
+    pub fn touch(&self, message: &'a [u8]) -> &'a [u8] {
+        self.source.touch(message);
+        message
+    }
+
     pub fn attribute(
         &mut self,
         message: &'a [u8],
@@ -191,6 +197,7 @@ impl<'a> Parts<'a> {
         let (mut info, mut strings, mut place) = (TensorInfo::default(), Vec::new(), Vec::new());
         let mut data: Option<(DataField, Cow<[u8]>)> = None;
         let mut mixed = false;
+        self.source.touch(message);
         for field in fields(message) {
             let field = field?;
             let (kind, item) = match field.number() {

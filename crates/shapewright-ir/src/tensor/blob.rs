@@ -28,6 +28,8 @@ pub enum Source {
     Mapped {
         map: Mmap,
         file: Option<Mutex<File>>,
+        /// The stretches that have been read since the last release.
+        touched: Mutex<Vec<usize>>,
     },
 }
 
@@ -41,13 +43,37 @@ impl Source {
         // it in place; another process that does is beyond what any reader of mapped files can guard.
         #[allow(unsafe_code)]
         let map = unsafe { Mmap::map(&file) }.map_err(Error::io("map", path))?;
-        Ok(Arc::new(Self::Mapped { map, file: keep_open.then(|| Mutex::new(file)) }))
+        Ok(Arc::new(Self::Mapped {
+            map,
+            file: keep_open.then(|| Mutex::new(file)),
+            touched: Mutex::default(),
+        }))
     }
 
     pub fn bytes(&self) -> &[u8] {
         match self {
             Self::Memory(bytes) => bytes,
             Self::Mapped { map, .. } => map,
+        }
+    }
+
+    /// Notes that `bytes`, a part of this source, are being read. The kernel may map a whole stretch
+    /// for one byte, so scattered small reads would make all of a file resident.
+    pub(crate) fn touch(&self, bytes: &[u8]) {
+        const STRETCH: usize = 2 << 20;
+        const MAX_STRETCHES: usize = 8;
+        if let Self::Mapped { map, touched, .. } = self
+            && map.len() > MAX_STRETCHES * STRETCH
+        {
+            let (mut touched, stretch) =
+                (touched.lock().unwrap_or_else(PoisonError::into_inner), bytes.as_ptr().addr() / STRETCH);
+            if !touched.contains(&stretch) {
+                if touched.len() == MAX_STRETCHES {
+                    touched.clear();
+                    self.release(0..map.len());
+                }
+                touched.push(stretch);
+            }
         }
     }
 
@@ -106,7 +132,9 @@ impl Blob {
 
     /// Lends the bytes to `read`. Large ones do not stay resident afterwards.
     pub fn read<R>(&self, read: impl FnOnce(&[u8]) -> R) -> R {
-        let result = read(&self.source.bytes()[self.range.clone()]);
+        let bytes = &self.source.bytes()[self.range.clone()];
+        self.source.touch(bytes);
+        let result = read(bytes);
         self.source.release(self.range.clone());
         result
     }
