@@ -273,8 +273,14 @@ impl<'a> Reader<'a> {
 
     /// The value that `name` refers to. An unknown name may yet be defined by a later node.
     fn resolve(&mut self, region: RegionId, name: &'a str) -> ValueId {
-        let known = self.scopes.iter().rev().find_map(|scope| scope.get(name)).copied();
-        known.unwrap_or_else(|| self.define(region, name))
+        let Some((key, &value)) = self.scopes.iter().rev().find_map(|scope| scope.get_key_value(name)) else {
+            return self.define(region, name);
+        };
+        // The name of a weight lies beside its values.
+        if self.graph[value].initializer.is_some() {
+            self.parts.touch(key.as_bytes());
+        }
+        value
     }
 
     /// The value for a definition of `name` in the innermost scope, still undefined.
